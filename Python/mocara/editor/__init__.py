@@ -1,0 +1,1 @@
+"""Everything that touches Unreal. The only importer of `unreal`."""

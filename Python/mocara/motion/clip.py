@@ -1,0 +1,69 @@
+"""Motion on a skeleton."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mocara.motion.arrays import Bools, Floats
+from mocara.motion.skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Whole parent-relative transforms for each frame. Metres, right-handed, +Y up, floor at y = 0.
+
+    Edits return a new clip (`dataclasses.replace`); the arrays are never written to.
+    """
+
+    skeleton: Skeleton
+    fps: float
+    local_rotations: Floats  # [T, J, 3, 3]
+    local_translations_m: Floats  # [T, J, 3]; a root's is its world position
+    foot_contacts: Bools | None = None  # [T, 4]: left ankle, left toe, right ankle, right toe
+    smooth_root_m: Floats | None = None  # [T, 3]: the hips' path without their sway
+    heading_cos_sin: Floats | None = None  # [T, 2], as the model gave it, so not of unit length
+
+    def __post_init__(self) -> None:
+        frames, joints = len(self.local_rotations), len(self.skeleton)
+        for name, shape in {
+            "local_rotations": (frames, joints, 3, 3),
+            "local_translations_m": (frames, joints, 3),
+            "foot_contacts": (frames, 4),
+            "smooth_root_m": (frames, 3),
+            "heading_cos_sin": (frames, 2),
+        }.items():
+            array = getattr(self, name)
+            if array is not None and array.shape != shape:
+                raise ValueError(f"{name} has shape {array.shape}, not {shape}")
+        if not frames or not self.fps > 0:
+            raise ValueError("a clip needs at least one frame and a positive frame rate")
+
+    @classmethod
+    def rigid(cls, skeleton: Skeleton, fps: float, local_rotations: Floats, root_positions_m: Floats) -> "Clip":
+        """A clip in which only joint 0 translates, so every bone keeps its rest length."""
+        translations_m = np.tile(skeleton.rest_offsets_m, (len(root_positions_m), 1, 1))
+        translations_m[:, 0] = root_positions_m
+        return cls(skeleton, fps, local_rotations, translations_m)
+
+    def __len__(self) -> int:
+        return len(self.local_rotations)
+
+    @property
+    def root_positions_m(self) -> Floats:
+        """`[T, 3]`: where joint 0 is."""
+        return self.local_translations_m[:, 0]
+
+    @property
+    def global_rotations(self) -> Floats:
+        """`[T, J, 3, 3]`."""
+        return self._posed[0]
+
+    @property
+    def positions_m(self) -> Floats:
+        """`[T, J, 3]`, in the world."""
+        return self._posed[1]
+
+    @cached_property
+    def _posed(self) -> tuple[Floats, Floats]:
+        return self.skeleton.forward_kinematics(self.local_rotations, self.local_translations_m)

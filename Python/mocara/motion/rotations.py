@@ -1,0 +1,66 @@
+"""Rotation matrices `[..., 3, 3]`, acting on column vectors, to and from other forms."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from mocara.motion.arrays import Floats
+
+
+def from_rotation_vectors(vectors_rad: Floats) -> Floats:
+    """From axis times angle, `[..., 3]`."""
+    flat = np.array(vectors_rad, dtype=float).reshape(-1, 3)
+    return Rotation.from_rotvec(flat).as_matrix().reshape(*vectors_rad.shape[:-1], 3, 3)
+
+
+def to_rotation_vectors(matrices: Floats) -> Floats:
+    """To axis times angle in radians, `[..., 3]`."""
+    return _flat(matrices).as_rotvec().reshape(*matrices.shape[:-2], 3)
+
+
+def from_xyzw(quaternions: Floats) -> Floats:
+    """From quaternions `[..., 4]`, scalar last, of any non-zero length."""
+    flat = np.array(quaternions, dtype=float).reshape(-1, 4)
+    return Rotation.from_quat(flat).as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
+
+
+def to_xyzw(matrices: Floats) -> Floats:
+    """To unit quaternions `[..., 4]`, scalar last, of either sign."""
+    return _flat(matrices).as_quat().reshape(*matrices.shape[:-2], 4)
+
+
+def to_continuous_xyzw(matrices: Floats) -> Floats:
+    """Tracks `[T, ..., 3, 3]` as quaternions whose signs never flip in time, so that players take the short way."""
+    quaternions = to_xyzw(matrices)
+    flips = np.sum(quaternions[1:] * quaternions[:-1], axis=-1, keepdims=True) < 0
+    quaternions[1:] *= np.cumprod(np.where(flips, -1.0, 1.0), axis=0)
+    return quaternions
+
+
+def to_6d(matrices: Floats) -> Floats:
+    """Kimodo's form `[..., 6]`: the first column, then the second."""
+    return np.concatenate([matrices[..., 0], matrices[..., 1]], axis=-1)
+
+
+def from_6d(columns: Floats) -> Floats:
+    """From two columns `[..., 6]` that need not be orthonormal. The first keeps its direction."""
+    first = unit(columns[..., :3])
+    third = unit(np.cross(first, columns[..., 3:]))
+    return np.stack([first, np.cross(third, first), third], axis=-1)
+
+
+def inverse(matrices: Floats) -> Floats:
+    return np.swapaxes(matrices, -1, -2)
+
+
+def rotate(matrices: Floats, vectors: Floats) -> Floats:
+    """Apply rotations to vectors `[..., 3]`, with broadcasting."""
+    return np.einsum("...ij,...j->...i", matrices, vectors)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Vectors scaled to length 1 along the last axis. A zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def _flat(matrices: Floats) -> Rotation:
+    return Rotation.from_matrix(np.array(matrices, dtype=float).reshape(-1, 3, 3))

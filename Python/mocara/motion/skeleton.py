@@ -1,0 +1,74 @@
+"""A joint hierarchy with its rest pose, and forward kinematics."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mocara.motion import rotations
+from mocara.motion.arrays import Floats
+from mocara.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Joint 0 is a root (parent -1), and parents come before their children."""
+
+    joint_names: tuple[str, ...]
+    parents: tuple[int, ...]
+    rest_offsets_m: Floats  # [J, 3], in the parent's axes
+    rest_rotations: Floats  # [J, 3, 3], relative to the parent
+
+    def __post_init__(self) -> None:
+        count = len(self.joint_names)
+        if (len(self.parents), self.rest_offsets_m.shape, self.rest_rotations.shape) != (
+            count,
+            (count, 3),
+            (count, 3, 3),
+        ):
+            raise ValueError(f"a skeleton of {count} joints needs one parent, offset and rotation for each")
+        if not count or not all(-1 <= parent < joint for joint, parent in enumerate(self.parents)):
+            raise ValueError("a skeleton starts with a root and lists parents before their children")
+
+    @classmethod
+    def from_offsets(cls, joint_names: Iterable[str], parents: Iterable[int], rest_offsets_m: Floats) -> "Skeleton":
+        """A skeleton whose joints all have the world's axes at rest, as in SOMA and BVH."""
+        identities = np.tile(np.eye(3), (len(rest_offsets_m), 1, 1))
+        return cls(tuple(joint_names), tuple(parents), rest_offsets_m, identities)
+
+    def __len__(self) -> int:
+        return len(self.joint_names)
+
+    def index(self, joint_name: str) -> int:
+        if joint_name not in self.joint_names:
+            raise InputError(f"There is no joint '{joint_name}'. The joints are: {', '.join(self.joint_names)}.")
+        return self.joint_names.index(joint_name)
+
+    def indices(self, joint_names: Iterable[str]) -> list[int]:
+        return [self.index(name) for name in joint_names]
+
+    @cached_property
+    def rest_pose(self) -> tuple[Floats, Floats]:
+        """Global rotations `[J, 3, 3]` and positions in metres `[J, 3]` at rest."""
+        return self.forward_kinematics(self.rest_rotations, self.rest_offsets_m)
+
+    def forward_kinematics(self, local_rotations: Floats, local_translations_m: Floats) -> tuple[Floats, Floats]:
+        """Global rotations `[..., J, 3, 3]` and positions `[..., J, 3]` from whole parent-relative transforms."""
+        global_rotations = np.array(local_rotations, dtype=float)
+        positions_m = np.array(local_translations_m, dtype=float)
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                above = global_rotations[..., parent, :, :]
+                positions_m[..., joint, :] = positions_m[..., parent, :] + rotations.rotate(
+                    above, positions_m[..., joint, :]
+                )
+                global_rotations[..., joint, :, :] = above @ global_rotations[..., joint, :, :]
+        return global_rotations, positions_m
+
+    def to_local_rotations(self, global_rotations: Floats) -> Floats:
+        """Parent-relative rotations `[..., J, 3, 3]` from global ones."""
+        parents = np.array(self.parents)
+        above = global_rotations[..., parents, :, :]
+        above[..., parents < 0, :, :] = np.eye(3)
+        return rotations.inverse(above) @ global_rotations

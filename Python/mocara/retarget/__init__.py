@@ -1,0 +1,1 @@
+"""Putting SOMA motion on other characters."""

@@ -1,0 +1,1 @@
+"""Settings, set-up, and starting and calling the worker. Standard library only."""

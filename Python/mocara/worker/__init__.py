@@ -1,0 +1,1 @@
+"""The subprocess that holds the models: HTTP service and job queue."""

@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("mocara", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("mocara")
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Third-party data, which is never committed."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        reason = f"third-party test data is not in {folder}"
+        if os.environ.get("CI"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_folder(tmp_path_factory):
+    """Keeps tests out of the user's cache, and the user's settings out of tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("MOCARA_", "TEXT_ENCODER_"))]:
+            patch.delenv(name)
+        patch.setenv("MOCARA_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
