@@ -1,0 +1,1 @@
+"""Kimodo inference and the text encoders. The only importer of torch."""

@@ -1,0 +1,160 @@
+"""Kimodo's network: one transformer predicts the root, and a second one the body on top of it.
+
+Attribute names are the checkpoint's tensor names. B is rows in a batch and T frames.
+"""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mocara.engine import features
+from mocara.engine.features import Statistics
+from mocara.motion.soma import FPS
+
+
+@dataclass(frozen=True)
+class DenoiserConfig:
+    width: int
+    feed_forward_width: int
+    layers: int  # in each stage
+    heads: int
+    text_width: int
+    text_slots: int  # the prompt fills the first; the others are attended to all the same
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """`[N, width]`, sine and cosine interleaved."""
+    steps = torch.arange(0, width, 2, device=positions.device, dtype=torch.float32)
+    angles = positions[:, None].float() * torch.pow(10000.0, -steps / width)
+    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
+
+
+class Attention(nn.Module):
+    def __init__(self, config: DenoiserConfig) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.in_proj_weight = nn.Parameter(torch.empty(3 * config.width, config.width))
+        self.in_proj_bias = nn.Parameter(torch.zeros(3 * config.width))
+        self.out_proj = nn.Linear(config.width, config.width)
+        nn.init.xavier_uniform_(self.in_proj_weight)
+
+    def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
+        projected = functional.linear(tokens, self.in_proj_weight, self.in_proj_bias)
+        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=key_bias)
+        return self.out_proj(attended.transpose(1, 2).flatten(2))
+
+
+class Layer(nn.Module):
+    def __init__(self, config: DenoiserConfig) -> None:
+        super().__init__()
+        self.self_attn = Attention(config)
+        self.linear1 = nn.Linear(config.width, config.feed_forward_width)
+        self.linear2 = nn.Linear(config.feed_forward_width, config.width)
+        self.norm1 = nn.LayerNorm(config.width)
+        self.norm2 = nn.LayerNorm(config.width)
+
+    def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
+        tokens = self.norm1(tokens + self.self_attn(tokens, key_bias))
+        return self.norm2(tokens + self.linear2(functional.gelu(self.linear1(tokens))))
+
+
+class Stage(nn.Module):
+    """A transformer over the text slots, the timestep, the first heading and then the frames."""
+
+    def __init__(self, config: DenoiserConfig, input_width: int, output_width: int) -> None:
+        super().__init__()
+        width = config.width
+        self.config = config
+        self.input_linear = nn.Linear(input_width, width)
+        self.output_linear = nn.Linear(width, output_width)
+        self.embed_text = nn.Linear(config.text_width, width)
+        time_embed = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
+        self.embed_timestep = nn.ModuleDict({"time_embed": time_embed})
+        self.linear_first_heading_angle = nn.Linear(2, width)
+        self.seqTransEncoder = nn.ModuleDict({"layers": nn.ModuleList(Layer(config) for _ in range(config.layers))})
+
+    def forward(
+        self, frames: Tensor, text: Tensor, timesteps: Tensor, headings_rad: Tensor, lengths: Tensor | None
+    ) -> Tensor:
+        width, prefix = self.config.width, self.config.text_slots + 2
+        parts = [
+            self.embed_text(text)[:, None],
+            self.embed_text.bias.expand(len(frames), self.config.text_slots - 1, width),
+            self.embed_timestep["time_embed"](sinusoids(timesteps, width))[:, None],
+            self.linear_first_heading_angle(torch.stack([headings_rad.cos(), headings_rad.sin()], dim=-1))[:, None],
+            self.input_linear(frames),
+        ]
+        positions = torch.arange(prefix + frames.shape[1], device=frames.device)
+        tokens = torch.cat(parts, dim=1) + sinusoids(positions, width)
+        key_bias = None
+        if lengths is not None:
+            key_bias = torch.where(positions < prefix + lengths[:, None], 0.0, -math.inf)[:, None, None]
+        for layer in self.seqTransEncoder["layers"].children():
+            tokens = layer(tokens, key_bias)
+        return self.output_linear(tokens[:, prefix:]).float()
+
+
+class Denoiser(nn.Module):
+    root_mean: Tensor
+    root_scale: Tensor
+    local_root_mean: Tensor
+    local_root_scale: Tensor
+
+    def __init__(self, config: DenoiserConfig, frame_statistics: Statistics, local_root_statistics: Statistics) -> None:
+        super().__init__()
+        self.config = config
+        self.frame_statistics = frame_statistics
+        self.local_root_statistics = local_root_statistics
+        root_width = features.GLOBAL_ROOT.stop
+        body_width = features.WIDTH - root_width
+        self.root_model = Stage(config, 2 * features.WIDTH, root_width)
+        self.body_model = Stage(config, features.LOCAL_ROOT_WIDTH + body_width + features.WIDTH, body_width)
+        for name, values in {
+            "root_mean": frame_statistics.mean[features.GLOBAL_ROOT],
+            "root_scale": frame_statistics.scale[features.GLOBAL_ROOT],
+            "local_root_mean": local_root_statistics.mean,
+            "local_root_scale": local_root_statistics.scale,
+        }.items():
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32, device="cpu"), persistent=False)
+
+    def forward(
+        self,
+        noisy: Tensor,
+        observed: Tensor,
+        mask: Tensor,
+        text: Tensor,
+        timesteps: Tensor,
+        headings_rad: Tensor,
+        lengths: Tensor | None = None,
+    ) -> Tensor:
+        """Predict clean normalised frames `[B, T, 369]`.
+
+        `noisy`, `observed` and the boolean `mask` are `[B, T, 369]`; `text` is `[B, text_width]`, zero for no text;
+        the rest are `[B]`. Frames past a row's length are padding, and None means that there is none.
+        """
+        frames = torch.where(mask, observed, noisy)
+        shown = mask.to(frames.dtype)
+        root = self.root_model(torch.cat([frames, shown], dim=-1), text, timesteps, headings_rad, lengths)
+        body_input = torch.cat([self.local_root(root, lengths), frames[..., features.BODY], shown], dim=-1)
+        return torch.cat([root, self.body_model(body_input, text, timesteps, headings_rad, lengths)], dim=-1)
+
+    def local_root(self, root: Tensor, lengths: Tensor | None) -> Tensor:
+        """Normalised local root `[B, T, 4]` from the normalised global root `[B, T, 5]`."""
+        local = root_rates(root * self.root_scale + self.root_mean, lengths)
+        return (local - self.local_root_mean) / self.local_root_scale
+
+
+def root_rates(root: Tensor, lengths: Tensor | None) -> Tensor:
+    """Turn rate, x and z speed (per second, on the world's axes) and height, from an un-normalised global root."""
+    x, height, z, cos, sin = root.unbind(-1)
+    turn = torch.atan2(sin, cos).diff(dim=1)
+    rates = FPS * torch.stack([torch.atan2(turn.sin(), turn.cos()), x.diff(dim=1), z.diff(dim=1)], dim=-1)
+    rates = torch.cat([rates, rates[:, -1:]], dim=1)
+    if lengths is not None:  # A row's last real frame repeats the one before, and must not see the padding.
+        frames = torch.arange(root.shape[1], device=root.device).minimum(lengths[:, None] - 2)
+        rates = rates.gather(1, frames[..., None].expand_as(rates))
+    return torch.cat([rates, height[..., None]], dim=-1)

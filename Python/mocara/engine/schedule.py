@@ -1,0 +1,29 @@
+"""The cosine noise schedule, and the timesteps that DDIM visits."""
+
+import numpy as np
+
+from mocara.motion.arrays import Floats, Ints
+
+BASE_STEPS = 1000
+
+
+def alpha_bars() -> Floats:
+    """`[1000]`: the share of signal variance left at each base timestep."""
+    signal = np.cos((np.arange(BASE_STEPS + 1) / BASE_STEPS + 0.008) / 1.008 * np.pi / 2) ** 2
+    return np.cumprod(1 - np.minimum(1 - signal[1:] / signal[:-1], 0.999))
+
+
+def timesteps(steps: int) -> Ints:
+    """Base timesteps, rising. Upstream rounds in float32 and in this order, which changes some odd step counts."""
+    stride = np.float32(1) / np.float32(max(1, steps - 1)) * np.float32(BASE_STEPS - 1)
+    return np.minimum(np.round(np.arange(steps, dtype=np.float32) * stride), BASE_STEPS - 1).astype(np.int64)
+
+
+def ddim_table(steps: int) -> Floats:
+    """`[steps, 3]`, in the order of sampling: timestep, and the shares of `x` and of the prediction in the next `x`."""
+    visited = timesteps(steps)
+    now = alpha_bars()[visited]
+    after = np.concatenate([[1.0], now[:-1]])
+    noisy_share = np.sqrt((1 - after) / (1 - now))
+    clean_share = np.sqrt(after) - noisy_share * np.sqrt(now)
+    return np.stack([visited, noisy_share, clean_share], axis=-1)[::-1].astype(np.float32)

@@ -1,0 +1,92 @@
+"""A whole take: segments sampled in turn, each continuing from the end of the one before."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from mocara.engine import features
+from mocara.engine.guidance import Guidance
+from mocara.engine.observation import observe
+from mocara.engine.sampler import Conditions, Sampler
+from mocara.motion import soma
+from mocara.motion.arrays import Floats
+from mocara.motion.pins import Pin, PosePin
+from mocara.runtime.errors import MocaraError
+
+MAX_SEGMENT_FRAMES = 300  # the longest clips that the model was trained on
+_HANDS_AND_FEET = ("LeftHand", "RightHand", "LeftFoot", "RightFoot")
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    text: Floats  # [text_width]; zeros for no text
+    frame_count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that decides a take, but for the model and the seed."""
+
+    segments: Sequence[Segment]
+    pins: Sequence[Pin] = ()
+    guidance: Guidance = Guidance()  # noqa: RUF009 (frozen)
+    steps: int = 100
+    first_heading_rad: float = 0.0
+    transition_frames: int = 5
+
+    def passes(self) -> list[Segment]:
+        """The segments as they are sampled: one that is too long becomes even parts that fit with their lead-in."""
+        room = MAX_SEGMENT_FRAMES - max(1, self.transition_frames)
+        parts = []
+        for segment in self.segments:
+            count = 1 if segment.frame_count <= MAX_SEGMENT_FRAMES else -(-segment.frame_count // room)
+            parts += [Segment(segment.text, (segment.frame_count + index) // count) for index in range(count)]
+        return parts
+
+
+def sample_features(
+    sampler: Sampler, plan: Plan, seed: int, on_step: Callable[[float], None] = lambda done: None
+) -> Floats:
+    """Un-normalised features `[T, 369]`. `on_step` gets the share done, and may raise to stop."""
+    statistics = sampler.denoiser.frame_statistics
+    generator = torch.Generator().manual_seed(seed)  # on the CPU, so that a seed means the same take everywhere
+    segments = plan.passes()
+    total = sum(segment.frame_count for segment in segments)
+    pinned = observe(plan.pins, total)
+    take = np.empty((total, features.WIDTH))
+    start = overlap = 0
+    for segment in segments:
+        end = start + segment.frame_count
+        lead_in = take[start - overlap : start]
+        observed, heading_rad, origin_xz_m = _continuation(lead_in, pinned[start:end], plan.first_heading_rad)
+        conditions = Conditions(segment.text, statistics.normalise(observed), heading_rad)
+        noise = torch.randn((len(observed), features.WIDTH), generator=generator)
+        for done, state in enumerate(sampler.states(noise, conditions, plan.guidance, plan.steps), 1):  # noqa: B007
+            on_step((start + segment.frame_count * done / plan.steps) / total)
+        sampled = statistics.unnormalise(state.cpu().numpy().astype(float))
+        if not np.isfinite(sampled).all():
+            raise MocaraError(
+                "The model gave numbers that are not finite. Check its files, the pins and the embeddings."
+            )
+        sampled[:, features.ROOT_XZ] += origin_xz_m
+        old_share = np.linspace(1, 0, overlap)[:, None]
+        sampled[:overlap] = old_share * lead_in + (1 - old_share) * sampled[:overlap]
+        take[start - overlap : end] = sampled
+        start, overlap = end, min(max(1, plan.transition_frames), segment.frame_count)
+    return take
+
+
+def _continuation(lead_in: Floats, pinned: Floats, first_heading_rad: float) -> tuple[Floats, float, Floats]:
+    """What a segment observes, its first heading, and where in the take its origin lies.
+
+    The model expects to start at the origin, so a later segment is moved there. It is never turned.
+    """
+    if not len(lead_in):
+        return pinned, first_heading_rad, np.zeros(2)
+    poses, frames, root_xz_m = features.decode(lead_in), np.arange(len(lead_in)), lead_in[:, features.ROOT_XZ]
+    held = [PosePin(frames, root_xz_m, poses), PosePin(frames, root_xz_m, poses, _HANDS_AND_FEET)]
+    observed = np.concatenate([observe(held, len(lead_in)), pinned])
+    observed[:, features.ROOT_XZ] -= root_xz_m[0]
+    return observed, float(soma.heading_rad(poses)[0]), root_xz_m[0].copy()
