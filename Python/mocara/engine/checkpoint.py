@@ -2,23 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-import yaml
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from mocara.engine import features
-from mocara.engine.denoiser import Denoiser, DenoiserConfig
+from mocara.engine.config import read_config, write_config
+from mocara.engine.denoiser import Denoiser
 from mocara.engine.features import Statistics
-from mocara.engine.schedule import BASE_STEPS
-from mocara.motion.soma import FPS
 from mocara.runtime.errors import InputError
 
 _TENSOR_PREFIX = "denoiser.backbone."  # v1.1 has it and v1.2 does not
-_DEFAULT_TEXT_ENCODER = "llm2vec"  # NVIDIA's configs name none
 _STATISTICS_WIDTHS = {
     "global_root": features.GLOBAL_ROOT.stop,
     "body": features.WIDTH - features.GLOBAL_ROOT.stop,
@@ -30,26 +26,6 @@ FILES = (
     *(f"stats/motion/{part}/{name}.npy" for part in _STATISTICS_WIDTHS for name in ("mean", "std")),
 )
 
-# What the engine computes. The `_target_` strings are labels to compare, never things to import.
-_REQUIRED: dict[str, object] = {
-    "num_base_steps": BASE_STEPS,
-    "denoiser._target_": "kimodo.model.twostage_denoiser.TwostageDenoiser",
-    "denoiser.motion_mask_mode": "concat",
-    "denoiser.motion_rep._target_": "kimodo.motion_rep.KimodoMotionRep",
-    "denoiser.motion_rep.fps": FPS,
-    "denoiser.motion_rep.skeleton._target_": "kimodo.skeleton.SOMASkeleton30",
-    "denoiser.activation": "gelu",
-    "denoiser.norm_first": False,
-    "denoiser.use_text_mask": False,
-    "denoiser.input_first_heading_angle": True,
-}
-_SIZES = {
-    "width": "denoiser.latent_dim",
-    "feed_forward_width": "denoiser.ff_size",
-    "layers": "denoiser.num_layers",
-    "heads": "denoiser.num_heads",
-    "text_slots": "denoiser.num_text_tokens_override",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +38,7 @@ def load_checkpoint(folder: Path, device: torch.device) -> Checkpoint:
     """The model in float32 on `device`. It is built without memory and then given the file's tensors."""
     if missing := [name for name in FILES if not (folder / name).is_file()]:
         raise InputError(f"{folder} is not a checkpoint folder: it lacks {', '.join(missing)}.")
-    config, text_encoder = _read_config(folder / "config.yaml")
+    config, text_encoder = read_config(folder)
     root, body, local_root = (_read_statistics(folder, part) for part in _STATISTICS_WIDTHS)
     frame = Statistics(np.concatenate([root.mean, body.mean]), np.concatenate([root.std, body.std]))
     with torch.device("meta"):
@@ -83,15 +59,6 @@ def load_checkpoint(folder: Path, device: torch.device) -> Checkpoint:
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path, dtype: torch.dtype = torch.float32) -> None:
     denoiser = checkpoint.denoiser
-    settings = _REQUIRED | {key: getattr(denoiser.config, field) for field, key in _SIZES.items()}
-    settings |= {"denoiser.llm_shape": [1, denoiser.config.text_width], "text_encoder": checkpoint.text_encoder}
-    tree: dict[str, Any] = {}
-    for key, value in settings.items():
-        *sections, leaf = key.split(".")
-        node = tree
-        for section in sections:
-            node = node.setdefault(section, {})
-        node[leaf] = value
     frame = denoiser.frame_statistics
     for part, statistics in {
         "global_root": Statistics(frame.mean[features.GLOBAL_ROOT], frame.std[features.GLOBAL_ROOT]),
@@ -101,38 +68,11 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, dtype: torch.dtype = t
         (part_folder := folder / "stats" / "motion" / part).mkdir(parents=True, exist_ok=True)
         np.save(part_folder / "mean.npy", statistics.mean.astype(np.float64))
         np.save(part_folder / "std.npy", statistics.std.astype(np.float64))
-    (folder / "config.yaml").write_bytes(yaml.safe_dump(tree, sort_keys=False, encoding="utf-8"))
+    write_config(folder, denoiser.config, checkpoint.text_encoder)
     tensors = {
         _TENSOR_PREFIX + name: value.to("cpu", dtype).contiguous() for name, value in denoiser.state_dict().items()
     }
     save_file(tensors, folder / "model.safetensors")
-
-
-def _read_config(path: Path) -> tuple[DenoiserConfig, str]:
-    try:
-        tree = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-
-    def setting(key: str) -> Any:
-        node = tree
-        for section in key.split("."):
-            node = node.get(section) if isinstance(node, dict) else None
-        return node
-
-    for key, required in _REQUIRED.items():
-        if setting(key) != required:
-            raise InputError(
-                f"{path} describes a model that Mocara cannot run: {key} is {setting(key)}, not {required}. "
-                "Use a Kimodo-SOMA-RP checkpoint."
-            )
-    sizes = {field: setting(key) for field, key in _SIZES.items()}
-    match setting("denoiser.llm_shape"):
-        case [1, int(text_width)] if all(type(size) is int and size > 0 for size in (text_width, *sizes.values())):
-            config = DenoiserConfig(text_width=text_width, **sizes)
-            if config.width % config.heads == config.width % 2 == 0:
-                return config, str(setting("text_encoder") or _DEFAULT_TEXT_ENCODER)
-    raise InputError(f"{path} needs sizes that fit together in denoiser.llm_shape, {', '.join(_SIZES.values())}.")
 
 
 def _read_statistics(folder: Path, part: str) -> Statistics:

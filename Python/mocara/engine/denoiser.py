@@ -4,25 +4,15 @@ Attribute names are the checkpoint's tensor names. B is rows in a batch and T fr
 """
 
 import math
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from mocara.engine import features
+from mocara.engine.config import DenoiserConfig
 from mocara.engine.features import Statistics
 from mocara.motion.soma import FPS
-
-
-@dataclass(frozen=True)
-class DenoiserConfig:
-    width: int
-    feed_forward_width: int
-    layers: int  # in each stage
-    heads: int
-    text_width: int
-    text_slots: int  # the prompt fills the first; the others are attended to all the same
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:

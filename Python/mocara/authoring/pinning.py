@@ -1,0 +1,49 @@
+"""From stored constraints to the pins that the maths works with."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mocara.authoring.constraints import Constraint, PathConstraint
+from mocara.motion import rotations, soma
+from mocara.motion.clip import Clip
+from mocara.motion.pins import PathPin, Pin, PosePin
+
+_PARTS = {
+    "fullbody": None,
+    "left-hand": ("LeftHand",),
+    "right-hand": ("RightHand",),
+    "left-foot": ("LeftFoot",),
+    "right-foot": ("RightFoot",),
+}
+
+
+def to_pin(constraint: Constraint) -> Pin:
+    frames = np.array(constraint.frame_indices)
+    if isinstance(constraint, PathConstraint):
+        heading = constraint.global_root_heading
+        return PathPin(frames, np.array(constraint.smooth_root_2d), None if heading is None else np.array(heading))
+    vectors_rad = np.array(
+        [
+            pose if len(pose) == len(soma.SOMA30) else [pose[joint] for joint in soma.SOMA30_IN_SOMA77]
+            for pose in constraint.local_joints_rot
+        ]
+    )
+    hips_m = np.array(constraint.root_positions)
+    poses = Clip.rigid(soma.SOMA30, soma.FPS, rotations.from_rotation_vectors(vectors_rad), hips_m)
+    root_xz_m = hips_m[:, ::2] if constraint.smooth_root_2d is None else np.array(constraint.smooth_root_2d)
+    parts = tuple(dict.fromkeys(constraint.joint_names)) if constraint.joint_names else _PARTS[constraint.type]
+    return PosePin(frames, root_xz_m, poses, parts)
+
+
+def first_heading_rad(pins: Sequence[Pin]) -> float:
+    """Where the last pin that gives frame 0 a heading faces, or else 0. The model must be told this apart."""
+    for pin in reversed(pins):
+        for row in np.flatnonzero(pin.frames == 0):
+            if isinstance(pin, PosePin):
+                return float(soma.heading_rad(pin.poses)[row])
+            if pin.heading_cos_sin is not None:
+                cos, sin = pin.heading_cos_sin[row]
+                return math.atan2(sin, cos)
+    return 0.0

@@ -1,0 +1,79 @@
+"""Calls to a running worker. Each blocks, so the editor makes them off its game thread."""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+from mocara.runtime.errors import InputError, MocaraError
+
+HOST = "127.0.0.1"
+SECRET_HEADER = "X-Mocara-Client"
+_TIMEOUT_S = 120.0  # a worker that is importing torch on a cold disk answers late
+_POLL_S = 0.1
+
+Json = dict[str, Any]
+
+
+class WorkerUnreachableError(MocaraError):
+    """The worker has stopped, or never listened."""
+
+
+@dataclass(frozen=True)
+class WorkerClient:
+    port: int
+    secret: str = field(repr=False)
+
+    def health(self, timeout_s: float = _TIMEOUT_S) -> Json:
+        return self._call("GET", "/health", timeout_s=timeout_s)
+
+    def submit(self, request: Json) -> str:
+        """Queue a generation, and return its job's id."""
+        return str(self._call("POST", "/generate", request)["job_id"])
+
+    def submit_embedding(self, prompts: list[str]) -> str:
+        return str(self._call("POST", "/embed", {"prompts": prompts})["job_id"])
+
+    def job(self, job_id: str, wait_s: float = 0.0) -> Json:
+        """The job's state, after waiting up to `wait_s` for it to end."""
+        return self._call("GET", f"/jobs/{job_id}?wait={wait_s}")
+
+    def cancel(self, job_id: str) -> Json:
+        return self._call("DELETE", f"/jobs/{job_id}")
+
+    def shutdown(self) -> None:
+        self._call("POST", "/shutdown")
+
+    def wait(self, job_id: str, on_progress: Callable[[Json], None] = lambda job: None) -> Json:
+        """The finished job, or its error raised. `on_progress` gets its state about ten times a second."""
+        while True:
+            job = self.job(job_id, _POLL_S)
+            on_progress(job)
+            if job["status"] == "done":
+                return job
+            if job["status"] == "cancelled":
+                raise MocaraError("The job was cancelled.")
+            if job["status"] == "error":
+                raise (InputError if job["bad_input"] else MocaraError)(job["error"])
+
+    def _call(self, method: str, path: str, body: Json | None = None, timeout_s: float = _TIMEOUT_S) -> Json:
+        # Not urllib, which would hand prompts and the secret to a system proxy.
+        headers = {SECRET_HEADER: self.secret, "Content-Type": "application/json"}
+        try:
+            with closing(HTTPConnection(HOST, self.port, timeout=timeout_s)) as connection:
+                connection.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+                response = connection.getresponse()
+                answer = response.read()
+        except (OSError, HTTPException) as error:
+            raise WorkerUnreachableError(f"The worker on port {self.port} does not answer ({error}).") from error
+        try:
+            reply = dict(json.loads(answer))
+        except (ValueError, TypeError):
+            raise MocaraError(f"The worker answered {response.status} {response.reason}.") from None
+        if response.status >= HTTPStatus.BAD_REQUEST:
+            refused = response.status == HTTPStatus.UNPROCESSABLE_ENTITY
+            raise (InputError if refused else MocaraError)(reply.get("detail", response.reason))
+        return reply
