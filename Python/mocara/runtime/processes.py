@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -15,16 +15,16 @@ else:
 _EDITOR_ONLY = ("PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE")
 
 
-def child_environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Environment variables for a child Python that finds its own packages and speaks UTF-8, plus `extra`."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _EDITOR_ONLY}
-    return {**inherited, "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **(extra or {})}
+def child_environment(extra: Mapping[str, str | None] | None = None) -> dict[str, str]:
+    """Variables for a child Python that finds its own packages and speaks UTF-8. None in `extra` unsets one."""
+    changes = {**dict.fromkeys(_EDITOR_ONLY), "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **(extra or {})}
+    return {name: value for name, value in {**os.environ, **changes}.items() if value is not None}
 
 
 def start_process(
     arguments: Sequence[str | Path],
     *,
-    extra_environment: Mapping[str, str] | None = None,
+    extra_environment: Mapping[str, str | None] | None = None,
     cwd: Path | None = None,
     stdin: int = subprocess.DEVNULL,
     stdout: int = subprocess.PIPE,
@@ -42,3 +42,23 @@ def start_process(
         errors="replace",
         creationflags=NO_WINDOW,
     )
+
+
+def run_process(
+    arguments: Sequence[str | Path],
+    on_line: Callable[[str], None] | None = None,
+    *,
+    extra_environment: Mapping[str, str | None] | None = None,
+    cwd: Path | None = None,
+) -> "subprocess.CompletedProcess[str]":
+    """Run a child to its end, with both outputs in `stdout`. Ctrl+C, or an error in `on_line`, kills it."""
+    lines = []
+    with start_process(arguments, extra_environment=extra_environment, cwd=cwd) as child:
+        try:
+            for line in child.stdout or ():
+                lines.append(line)
+                if on_line:
+                    on_line(line.rstrip())
+            return subprocess.CompletedProcess(arguments, child.wait(), "".join(lines))
+        finally:
+            child.kill()

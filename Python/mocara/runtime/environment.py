@@ -1,0 +1,93 @@
+"""Where set-up puts the worker's and the editor's packages, and whether they are there. Starts no process."""
+
+import hashlib
+import importlib
+import json
+import os
+import site
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from mocara.runtime.files import write_atomically
+from mocara.runtime.paths import cache_dir
+from mocara.runtime.requirements import editor_requirements, worker_requirements
+
+RECEIPT_NAME = "mocara-setup.json"
+RECEIPT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a finished set-up left in a folder. It is emptied first and filled last, so an interruption shows."""
+
+    requirements: list[str] = field(default_factory=list)
+    torch_target: str = ""
+    version: int = RECEIPT_VERSION
+
+    @classmethod
+    def read(cls, folder: Path) -> "Receipt":
+        try:
+            receipt = cls(**json.loads((folder / RECEIPT_NAME).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return cls()
+        return receipt if receipt.version == RECEIPT_VERSION else cls()
+
+    def write(self, folder: Path) -> None:
+        write_atomically(folder / RECEIPT_NAME, json.dumps(asdict(self), indent=2).encode())
+
+    def covers(self, requirements: Iterable[str]) -> bool:
+        return set(requirements) <= set(self.requirements)
+
+
+def venv_dir() -> Path:
+    """The worker's virtual environment: `VENV`, or one per user."""
+    override = os.environ.get("VENV")
+    return Path(override).expanduser().resolve() if override else cache_dir() / "venv"
+
+
+def worker_python() -> Path:
+    """The interpreter of the worker's environment. Check `worker_is_ready` before starting it."""
+    return venv_dir() / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
+def worker_python_exists() -> bool:
+    """False also when the Python that the environment was made from has gone, as with an uninstalled engine."""
+    try:
+        lines = (venv_dir() / "pyvenv.cfg").read_text(encoding="utf-8", errors="replace").splitlines()
+    except OSError:
+        return False
+    homes = [line.partition("=")[2].strip() for line in lines if line.startswith("home")]
+    return worker_python().is_file() and any(Path(home).is_dir() for home in homes)
+
+
+def worker_packages_dir() -> Path:
+    return next(venv_dir().glob("lib/python3*/site-packages"), venv_dir() / "Lib" / "site-packages")
+
+
+def worker_is_ready(extras: Iterable[str] = ()) -> bool:
+    """Whether set-up has finished for the packages that this version of Mocara asks for."""
+    return worker_python_exists() and Receipt.read(venv_dir()).covers(worker_requirements(extras))
+
+
+def editor_packages_dir() -> Path:
+    """Each package list gets a folder of its own, because Windows locks the libraries that an editor has loaded."""
+    digest = hashlib.sha256("\n".join(editor_requirements()).encode()).hexdigest()[:8]
+    return cache_dir() / "editor-packages" / f"{sys.implementation.cache_tag}-{digest}"
+
+
+def editor_is_ready() -> bool:
+    return Receipt.read(editor_packages_dir()).covers(editor_requirements())
+
+
+def add_editor_packages() -> bool:
+    """Make the editor's packages importable, or return False if set-up has not installed them.
+
+    They go last on `sys.path`: other plugins share the interpreter, and keep the versions that they brought.
+    """
+    if not editor_is_ready():
+        return False
+    site.addsitedir(str(editor_packages_dir()))
+    importlib.invalidate_caches()
+    return True

@@ -1,0 +1,137 @@
+"""Set-up: creating or repairing the worker's environment and the editor's packages."""
+
+import csv
+import os
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from mocara.runtime import environment, torch_build
+from mocara.runtime.environment import RECEIPT_NAME, Receipt
+from mocara.runtime.errors import InputError, MocaraError
+from mocara.runtime.installer import Installer
+from mocara.runtime.paths import cache_dir
+from mocara.runtime.processes import run_process
+from mocara.runtime.requirements import editor_requirements, package_name, worker_requirements
+
+PYTHON_VERSION = "3.11"
+
+
+def run_setup(
+    base_python: str | Path,
+    on_progress: Callable[[str], None],
+    *,
+    editor_packages: bool = False,
+    extras: Sequence[str] = (),
+) -> Path:
+    """Install whatever is missing, and return the worker's interpreter. Blocks, so call it off the game thread.
+
+    `base_python` is the interpreter that is running Mocara, and needs pip. `on_progress` gets one line for each step;
+    an exception from it stops set-up, which the next run resumes. `extras` names extras of `pyproject.toml`.
+    """
+    installer = Installer(Path(base_python).absolute(), on_progress)
+    try:
+        with _only_setup(on_progress):
+            _set_up_worker(installer, extras)
+            if editor_packages:
+                _set_up_editor(installer)
+    except OSError as error:
+        cause = f"{error.strerror} ({error.filename})" if error.filename else str(error)
+        raise MocaraError(f"Set-up stopped: {cause}. Put that right, then run set-up again.") from error
+    return environment.worker_python()
+
+
+def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
+    folder, requirements = environment.venv_dir(), worker_requirements(extras)
+    if not any((folder / name).exists() for name in ("pyvenv.cfg", RECEIPT_NAME)) and any(folder.glob("*")):
+        raise InputError(f"{folder} holds other files and is no virtual environment. Set VENV to an empty folder.")
+    before, target = Receipt.read(folder), torch_build.torch_target()
+    damaged = _damaged_packages(environment.worker_packages_dir())
+    new_target = bool(target) and before.torch_target not in ("", target)
+    replace_torch = new_target or not torch_build.suits(torch_build.installed_torch(), target)
+    if environment.worker_is_ready(extras) and not (damaged or replace_torch):
+        return
+
+    Receipt(torch_target=before.torch_target).write(folder)
+    if not environment.worker_python_exists():
+        _create_venv(installer, folder)
+    _forget(damaged)
+    torch = next(line for line in requirements if package_name(line) == "torch")
+    if replace_torch or damaged or not before.covers([torch]):
+        installer.on_progress(f"Installing PyTorch for {target or 'the CPU'}")
+        torch_build.install_torch(installer, torch, target, replace=replace_torch)
+    installer.on_progress("Installing the worker's packages")
+    others = [line for line in requirements if line != torch]
+    installer.install("the worker's packages", others, "--python", environment.worker_python())
+    Receipt(requirements, target or before.torch_target).write(folder)
+
+
+def _create_venv(installer: Installer, folder: Path) -> None:
+    version = run_process([installer.base_python, "-V"]).stdout
+    # Given only a version, uv finds that Python on this computer or downloads it.
+    python = installer.base_python if f"Python {PYTHON_VERSION}." in version else PYTHON_VERSION
+    installer.on_progress(f"Creating a Python {PYTHON_VERSION} environment in {folder}")
+    installer.uv("create the environment", "venv", "--no-project", "--allow-existing", "--python", python, folder)
+
+
+def _set_up_editor(installer: Installer) -> None:
+    folder, requirements = environment.editor_packages_dir(), editor_requirements()
+    damaged = _damaged_packages(folder)
+    if environment.editor_is_ready() and not damaged:
+        return
+    Receipt().write(folder)
+    _forget(damaged)
+    installer.on_progress("Installing the editor's packages")
+    # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
+    options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
+    installer.install("the editor's packages", requirements, *options)
+    Receipt(requirements).write(folder)
+
+
+def _damaged_packages(packages_dir: Path) -> list[Path]:
+    """The `.dist-info` folders of packages that lack files, after an interruption or a virus scanner."""
+
+    def is_whole(info: Path) -> bool:
+        if not (info / "RECORD").is_file():
+            return False
+        with (info / "RECORD").open(encoding="utf-8", errors="replace", newline="") as record:
+            names = [row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc")]
+        return bool(names) and all(os.access(f"{packages_dir}/{name}", os.F_OK) for name in names)
+
+    return [info for info in packages_dir.glob("*.dist-info") if not is_whole(info)]
+
+
+def _forget(infos: Sequence[Path]) -> None:
+    """uv takes a package with a `.dist-info` folder for whole, and installs one without it again."""
+    for info in infos:
+        shutil.rmtree(info)
+
+
+@contextmanager
+def _only_setup(on_progress: Callable[[str], None]) -> Iterator[None]:
+    """Wait for any other set-up. The system drops the lock when its holder dies, so it is never stale."""
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    with (cache_dir() / "setup.lock").open("ab") as file:
+        if not _try_lock(file.fileno()):
+            on_progress("Waiting for another set-up to finish")
+            while not _try_lock(file.fileno()):
+                time.sleep(0.2)
+        yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

@@ -1,0 +1,87 @@
+"""Installing the PyTorch build that suits this computer."""
+
+import os
+import re
+import shutil
+import sys
+from importlib import metadata
+
+from mocara.runtime.environment import worker_packages_dir, worker_python
+from mocara.runtime.errors import MocaraError
+from mocara.runtime.installer import Installer, InstallError
+from mocara.runtime.processes import run_process
+
+
+def find_gpu() -> str:
+    """The names of the NVIDIA cards that the driver reports, or "" without any."""
+    if not (program := shutil.which("nvidia-smi")):
+        return ""
+    result = run_process([program, "--query-gpu=name", "--format=csv,noheader"])
+    return "" if result.returncode else ", ".join(result.stdout.strip().splitlines())
+
+
+def torch_target() -> str:
+    """What the build must suit: the backend that the user named, else the GPU, else "" for any build."""
+    return _named_backend() or find_gpu()
+
+
+def installed_torch() -> str:
+    """PyTorch's version in the worker's environment, or ""."""
+    found = metadata.distributions(name="torch", path=[str(worker_packages_dir())])
+    return next((distribution.version for distribution in found), "")
+
+
+def suits(version: str, target: str) -> bool:
+    build = version.partition("+")[2]
+    if not version or not target:
+        return bool(version)
+    # A release without a build in its version has CUDA on Linux only.
+    has_cuda = build.startswith("cu") or (not build and sys.platform == "linux")
+    if backend := _named_backend():
+        return build == backend or (backend == "cpu" and not has_cuda)
+    return has_cuda
+
+
+def install_torch(installer: Installer, requirement: str, target: str, *, replace: bool) -> None:
+    """Take a suitable build from pip's wheel folder, else from PyTorch's own index, else from pip's indexes."""
+    where = ["--python", str(worker_python())]
+    options = [*where, *(["--reinstall-package", "torch"] if replace else [])]
+    if suits(version := _version_in_wheel_folder(installer, requirement, where), target):
+        installer.install("PyTorch", [f"torch=={version}"], *options)
+        return
+    if installer.may_use_indexes:
+        backend = _named_backend() or ("auto" if target else "cpu")
+        try:
+            installer.uv("install PyTorch", "pip", "install", "--torch-backend", backend, *options, requirement)
+        except InstallError as error:
+            if target and (sys.platform != "linux" or _named_backend()):
+                raise InstallError(
+                    f"{error} Without PyTorch's own index, put its wheel in pip's find-links."
+                ) from error
+            installer.on_progress("PyTorch's own index did not serve it; trying pip's sources")
+        else:
+            if not suits(installed_torch(), target):
+                installer.on_progress(f"No PyTorch build suits {target} with its driver; Mocara will use the CPU")
+            return
+    installer.install("PyTorch", [requirement], *options)
+    if not suits(installed_torch(), target):
+        raise MocaraError(
+            f"pip's sources gave PyTorch {installed_torch()}, which does not suit {target}. "
+            "Put a build that does in pip's find-links, or set UV_TORCH_BACKEND=cpu to work without the GPU."
+        )
+
+
+def _named_backend() -> str:
+    backend = os.environ.get("UV_TORCH_BACKEND", "").strip().lower()
+    return "" if backend == "auto" else backend
+
+
+def _version_in_wheel_folder(installer: Installer, requirement: str, where: list[str]) -> str:
+    if "find-links" not in installer.pip_options:
+        return ""
+    trial = ["--dry-run", "--reinstall", "--no-deps", "--no-index"]
+    try:
+        plan = installer.uv("look for PyTorch", "pip", "install", *trial, *where, requirement)
+    except InstallError:
+        return ""
+    return found[1] if (found := re.search(r"\+ torch==(\S+)", plan)) else ""
