@@ -27,7 +27,6 @@ FILES = (
 )
 
 
-
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
     denoiser: Denoiser

@@ -1,49 +1,20 @@
 """A whole take: segments sampled in turn, each continuing from the end of the one before."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 import torch
 
 from mocara.engine import features
-from mocara.engine.guidance import Guidance
 from mocara.engine.observation import observe
+from mocara.engine.plan import Plan
 from mocara.engine.sampler import Conditions, Sampler
 from mocara.motion import soma
 from mocara.motion.arrays import Floats
-from mocara.motion.pins import Pin, PosePin
+from mocara.motion.pins import PosePin
 from mocara.runtime.errors import MocaraError
 
-MAX_SEGMENT_FRAMES = 300  # the longest clips that the model was trained on
 _HANDS_AND_FEET = ("LeftHand", "RightHand", "LeftFoot", "RightFoot")
-
-
-@dataclass(frozen=True, eq=False)
-class Segment:
-    text: Floats  # [text_width]; zeros for no text
-    frame_count: int
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """All that decides a take, but for the model and the seed."""
-
-    segments: Sequence[Segment]
-    pins: Sequence[Pin] = ()
-    guidance: Guidance = Guidance()  # noqa: RUF009 (frozen)
-    steps: int = 100
-    first_heading_rad: float = 0.0
-    transition_frames: int = 5
-
-    def passes(self) -> list[Segment]:
-        """The segments as they are sampled: one that is too long becomes even parts that fit with their lead-in."""
-        room = MAX_SEGMENT_FRAMES - max(1, self.transition_frames)
-        parts = []
-        for segment in self.segments:
-            count = 1 if segment.frame_count <= MAX_SEGMENT_FRAMES else -(-segment.frame_count // room)
-            parts += [Segment(segment.text, (segment.frame_count + index) // count) for index in range(count)]
-        return parts
 
 
 def sample_features(

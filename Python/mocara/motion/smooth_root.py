@@ -5,6 +5,7 @@ from scipy.linalg import cholesky_banded
 from scipy.linalg.lapack import dpbtrs
 
 from mocara.motion.arrays import Floats
+from mocara.motion.smoothing import difference_bands
 
 MARGIN_M = 0.06
 _ITERATIONS = 500
@@ -40,9 +41,7 @@ def smooth_root_m(hips_m: Floats) -> Floats:
 
 def _solve(start_m: Floats, targets_m: Floats) -> Floats:
     """ADMM on squared second differences, with each point held within the margin of its target."""
-    rows = np.ones(len(targets_m) - 2)
-    bands = np.zeros((3, len(targets_m)))
-    bands[0, 2:], bands[1, 1:], bands[2] = rows, np.convolve(rows, [-2, -2]), np.convolve(rows, [1, 4, 1])
+    bands = difference_bands(len(targets_m), 2)
     rho = 0.25 * np.sqrt(bands[2].max())
     bands[2] += rho
     factor = cholesky_banded(bands)

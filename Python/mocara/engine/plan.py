@@ -1,0 +1,58 @@
+"""A take as the engine is asked for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mocara.authoring.pinning import first_heading_rad, to_pin
+from mocara.authoring.prompts import clean_prompt
+from mocara.authoring.request import Request
+from mocara.engine.guidance import Guidance
+from mocara.motion.arrays import Floats
+from mocara.motion.pins import Pin
+
+MAX_SEGMENT_FRAMES = 300  # the longest clips that the model was trained on
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    text: Floats  # [text_width]; zeros for no text
+    frame_count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that decides a take, but for the model and the seed."""
+
+    segments: Sequence[Segment]
+    pins: Sequence[Pin] = ()
+    guidance: Guidance = field(default_factory=Guidance)
+    steps: int = 100
+    first_heading_rad: float = 0.0
+    transition_frames: int = 5
+
+    def passes(self) -> list[Segment]:
+        """The segments as they are sampled: one that is too long becomes even parts that fit with their lead-in."""
+        room = MAX_SEGMENT_FRAMES - max(1, self.transition_frames)
+        parts = []
+        for segment in self.segments:
+            count = 1 if segment.frame_count <= MAX_SEGMENT_FRAMES else -(-segment.frame_count // room)
+            parts += [Segment(segment.text, (segment.frame_count + index) // count) for index in range(count)]
+        return parts
+
+
+def plan_of(request: Request, embeddings: Floats) -> Plan:
+    """`embeddings` has a row for each beat. An empty prompt means no text, whatever its row holds."""
+    pins = [to_pin(constraint) for constraint in request.constraints]
+    return Plan(
+        segments=[
+            Segment(row if clean_prompt(beat.prompt) else np.zeros_like(row), beat.frame_count)
+            for beat, row in zip(request.beats, embeddings, strict=True)
+        ],
+        pins=pins,
+        guidance=Guidance(request.guidance, request.text_guidance, request.constraint_guidance),
+        steps=request.diffusion_steps,
+        first_heading_rad=first_heading_rad(pins) if request.first_heading is None else request.first_heading,
+        transition_frames=request.transition_frames,
+    )
