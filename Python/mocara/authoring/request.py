@@ -91,6 +91,10 @@ def parse_request(body: object) -> Request:
     return validate(TypeAdapter(Request), body)
 
 
+def parse_embed_request(prompts: list[str]) -> EmbedRequest:
+    return validate(TypeAdapter(EmbedRequest), {"prompts": prompts})
+
+
 def candidate_seed(seed: int, index: int) -> int:
     """The seed that repeats candidate `index`, counted from 0, alone."""
     return (seed + index) % SEED_COUNT

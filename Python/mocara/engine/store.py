@@ -79,6 +79,12 @@ def locate_encoder(name_or_folder: str) -> ModelFiles:
     return _unverified(folder, {role: folder / role for role in _LLM2VEC_LAYOUT}, _LLM2VEC_LAYOUT)
 
 
+def model_name(name: str) -> str | None:
+    """The manifest's spelling of a model's name or repository, if it has that model."""
+    bundle = _named(name, load_manifest().models)
+    return bundle.name if bundle else None
+
+
 def is_installed(name: str) -> bool:
     """Whether every file of this one model or encoder is there. Nothing is hashed."""
     manifest = load_manifest()

@@ -1,8 +1,9 @@
 """Calls to a running worker. Each blocks, so the editor makes them off its game thread."""
 
 import json
+import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
@@ -49,15 +50,24 @@ class WorkerClient:
 
     def wait(self, job_id: str, on_progress: Callable[[Json], None] = lambda job: None) -> Json:
         """The finished job, or its error raised. `on_progress` gets its state about ten times a second."""
-        while True:
-            job = self.job(job_id, _POLL_S)
-            on_progress(job)
-            if job["status"] == "done":
-                return job
-            if job["status"] == "cancelled":
-                raise MocaraError("The job was cancelled.")
-            if job["status"] == "error":
-                raise (InputError if job["bad_input"] else MocaraError)(job["error"])
+        try:
+            while (job := self.job(job_id, _POLL_S))["status"] in ("queued", "running"):
+                on_progress(job)
+        except KeyboardInterrupt:
+            with suppress(MocaraError):  # a shared worker would go on without us
+                self.cancel(job_id)
+            raise
+        if job["status"] == "cancelled":
+            raise MocaraError("The job was cancelled.")
+        _raise_error_of(job)
+        return job
+
+    def wait_until_ready(self) -> Json:
+        """The health of a shared worker once it has loaded, or its error raised."""
+        while not (health := self.health())["ready"]:
+            _raise_error_of(health)
+            time.sleep(_POLL_S)
+        return health
 
     def _call(self, method: str, path: str, body: Json | None = None, timeout_s: float = _TIMEOUT_S) -> Json:
         # Not urllib, which would hand prompts and the secret to a system proxy.
@@ -77,3 +87,8 @@ class WorkerClient:
             refused = response.status == HTTPStatus.UNPROCESSABLE_ENTITY
             raise (InputError if refused else MocaraError)(reply.get("detail", response.reason))
         return reply
+
+
+def _raise_error_of(state: Json) -> None:
+    if state["error"] is not None:
+        raise (InputError if state["bad_input"] else MocaraError)(state["error"])

@@ -23,6 +23,14 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
         partial.unlink(missing_ok=True)
 
 
+def write_output(path: Path, data: bytes) -> None:
+    """Replace a file that the user named. A place that cannot be written is their error."""
+    try:
+        write_atomically(path, data)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Close it, or choose another place.") from error
+
+
 def read_limited(path: Path, max_bytes: int) -> bytes:
     """A file that the user named. One that is missing, unreadable or too large is their error."""
     try:

@@ -1,0 +1,3 @@
+from mocara.cli import main
+
+main()

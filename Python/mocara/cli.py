@@ -1,0 +1,204 @@
+"""The `mocara` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mocara import __version__
+from mocara.runtime.errors import InputError, MocaraError
+from mocara.runtime.launcher import WorkerOptions, open_worker
+
+app = typer.Typer(help="Timed prompts and pinned poses in, game-ready animation out.", add_completion=False)
+
+ModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|FOLDER", help="draft, a Kimodo name, or a checkpoint folder."),
+]
+EncoderOption = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="A text encoder with base/, mntp/ and supervised/.")
+]
+FolderOption = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Where takes go. Default: MOCARA_OUTPUT_DIR or ./mocara-takes.")
+]
+ClipArgument = Annotated[Path, typer.Argument(metavar="CLIP", help="A .bvh or .npz file.")]
+ClipOption = Annotated[Path, typer.Option(metavar="FILE", help="A .bvh, .npz, .glb, .gif or .png file to replace.")]
+
+
+@app.callback(invoke_without_command=True)
+def _overview(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    if version or context.invoked_subcommand is None:
+        typer.echo(f"mocara {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def generate(
+    prompts: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]...", help="Several play in order.")] = None,
+    seconds: Annotated[list[float] | None, typer.Option(help="For each prompt; repeat it to vary. Default: 3.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
+    candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100.")] = None,
+    in_place: Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")] = False,
+    preview: Annotated[str | None, typer.Option(metavar="gif|png", help="Also draw the motion.")] = None,
+    request: Annotated[Path | None, typer.Option(metavar="FILE.json", help="A whole request, pins included.")] = None,
+    model: ModelOption = None,
+    encoder: EncoderOption = None,
+    embeddings: Annotated[
+        Path | None, typer.Option(metavar="FILE.npy", help="A row for each prompt, in place of the encoder.")
+    ] = None,
+    out: FolderOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")] = False,
+) -> None:
+    """Turn prompts into motion: a BVH, an NPZ and a provenance record."""
+    from mocara.authoring.record import record_name
+    from mocara.authoring.request_file import assemble_request, read_embeddings
+
+    overrides = {
+        "seed": seed,
+        "candidate_count": candidates,
+        "diffusion_steps": steps,
+        "in_place": in_place or None,
+        "preview": preview and preview.lower().lstrip("."),
+        "embeddings": embeddings and read_embeddings(embeddings),
+    }
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if model:
+        given["model"] = None  # the worker is launched with it, since it may be a folder
+    body = assemble_request(request, prompts or [], seconds or [], given).model_dump(mode="json")
+    options = _worker_options(out, model, encoder)
+    with _progress_bar("Starting the worker") as show, open_worker(options) as worker:
+        record = worker.client.wait(worker.client.submit(body), show)["provenance"]
+    if as_json:
+        print(json.dumps(record, indent=1))
+        return
+    made_by = "the built-in draft model" if record["draft"] else record["model"]["name"]
+    length = f"{record['frame_count'] / record['fps']:.3g} s"
+    typer.echo(f"Made {length} of motion with {made_by}, seed {record['request']['seed']}.", err=True)
+    for name in (name for candidate in record["candidates"] for name in candidate["files"].values()):
+        print(options.output_dir / name)
+    print(options.output_dir / record_name(record["job_id"]))
+
+
+@app.command()
+def embed(
+    prompts: Annotated[list[str], typer.Argument(metavar="PROMPT...")],
+    out: Annotated[Path, typer.Option(metavar="FILE.npy", help="Gets float32 rows, one for each prompt.")],
+    model: ModelOption = None,
+    encoder: EncoderOption = None,
+) -> None:
+    """Encode prompts with the model's text encoder, for `generate --embeddings`."""
+    from mocara.authoring.request import parse_embed_request
+    from mocara.authoring.request_file import write_embeddings
+
+    parse_embed_request(prompts)
+    if out.suffix.lower() != ".npy":
+        raise InputError(f"--out must name a .npy file, not {out}.")
+    with _progress_bar("Starting the worker") as show, open_worker(_worker_options(None, model, encoder)) as worker:
+        job = worker.client.wait(worker.client.submit_embedding(prompts), show)
+    write_embeddings(job["embeddings"], out)
+
+
+@app.command()
+def convert(clip: ClipArgument, out: ClipOption) -> None:
+    """Write a clip in another format, with its joints and frame rate as they are."""
+    from mocara.motion.formats import read_clip, write_clip
+
+    write_clip(read_clip(clip), out)
+
+
+@app.command()
+def serve(
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: MOCARA_PORT or 8765.")] = None,
+    model: ModelOption = None,
+    encoder: EncoderOption = None,
+    out: FolderOption = None,
+) -> None:
+    """Keep a worker warm. `generate` uses it when both write to the same folder."""
+    from dataclasses import replace
+
+    from mocara.runtime.client import HOST
+    from mocara.runtime.launcher import find_worker, log_file, pid_file
+    from mocara.runtime.settings import load_settings
+
+    port = load_settings(None).port if port is None else port
+    options = replace(_worker_options(out, model, encoder), port=port, shared=True)
+    if running := find_worker(options.output_dir):
+        raise InputError(f"A worker for {options.output_dir} already runs on port {running.port}. Use it or stop it.")
+    with open_worker(options) as worker:
+        print(f"Listening on http://{HOST}:{worker.client.port}. Ctrl+C stops it.")
+        print(f"Takes go to {options.output_dir}")
+        print(f"The secret for requests is in {pid_file(options.output_dir)}", flush=True)
+        with _progress_bar("Loading the model"):
+            health = worker.client.wait_until_ready()
+        print(f"Ready: {health['model']} on {health['device']}.", flush=True)
+        if worker.process and worker.process.wait():
+            raise MocaraError(f"The worker stopped unexpectedly. Its log is {log_file(options.output_dir)}.")
+
+
+@app.command()
+def setup(
+    model: Annotated[str, typer.Option(metavar="NAME", help="Such as Kimodo-SOMA-RP-v1.1.")] = "draft",
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the licences without being asked.")] = False,
+) -> None:
+    """Download and verify a model and its text encoder, after showing their sizes and licences."""
+    from mocara.worker.install import install, terms
+
+    print("\n".join(terms(model)))
+    if not yes and not typer.confirm("Accept these licences and download?"):
+        raise typer.Abort
+    with _progress_bar("Downloading") as show:
+        install(model, lambda done: show({"stage": "Downloading", "progress": done}))
+    print(f"{model} is ready.")
+
+
+def _worker_options(out: Path | None, model: str | None, encoder: Path | None) -> WorkerOptions:
+    from mocara.runtime.manifest import load_manifest
+    from mocara.runtime.settings import output_dir
+
+    model = model or os.environ.get("MOCARA_MODEL") or None
+    if model and model not in load_manifest().models and Path(model).expanduser().is_dir():
+        model = str(Path(model).expanduser().resolve())  # a running worker may have another working folder
+    return WorkerOptions(
+        output_dir=out.expanduser().resolve() if out else output_dir(None),
+        model=model,
+        encoder=str(encoder.expanduser().resolve()) if encoder else None,
+        shared=False,
+    )
+
+
+@contextmanager
+def _progress_bar(first_stage: str) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """A bar on standard error, for a terminal only. Yields what updates it from a job's state."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    stage = TextColumn("{task.description:<24}", markup=False)
+    columns = SpinnerColumn(), stage, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task(first_stage, total=1.001)  # a full bar would stop the clock for later stages
+        yield lambda job: progress.update(task, description=job["stage"], completed=job["progress"])
+
+
+def main() -> None:
+    """Exit status: 0 done, 2 bad input, 1 anything else."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe would otherwise refuse some file names
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        # Given no arguments, Typer would expand wildcards and %NAMES% in prompts on Windows.
+        sys.exit(app(sys.argv[1:], prog_name="mocara", standalone_mode=False))
+    except typer.TyperException as error:
+        message, status = f"{error.format_message()} See `mocara --help`.", 2
+    except typer.Abort:
+        message, status = "Stopped without a yes, so nothing was changed. Answer y, or give --yes.", 1
+    except (MocaraError, OSError) as error:
+        message, status = str(error), 2 if isinstance(error, InputError) else 1
+    typer.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,39 @@
+"""The worker as its client starts it: it announces itself on standard output and ends when its input closes."""
+
+import json
+import os
+import sys
+import threading
+from dataclasses import asdict
+
+from mocara.runtime.errors import InputError
+from mocara.runtime.launcher import Announcement, WorkerOptions
+from mocara.worker.server import serve
+
+
+def main() -> None:
+    # On Windows, loading NumPy's libraries hangs while a thread waits on descriptor 0, so wait on a copy.
+    client_pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    stop = threading.Event()
+
+    def stop_with_client() -> None:
+        while os.read(client_pipe, 1024):
+            pass
+        stop.set()
+
+    def announce(announcement: Announcement) -> None:
+        print(json.dumps(asdict(announcement)), flush=True)
+        os.dup2(2, 1)  # nobody drains the pipe after this, so libraries must print to the log
+
+    threading.Thread(target=stop_with_client, daemon=True).start()
+    try:
+        serve(WorkerOptions.from_argument(sys.argv[1]), announce, stop)
+    except InputError as error:
+        print(error, flush=True)
+        sys.exit(2)
+    os._exit(0)  # the client is waiting, and unloading torch takes half a second
+
+
+if __name__ == "__main__":
+    main()

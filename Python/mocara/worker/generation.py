@@ -1,0 +1,117 @@
+"""What the worker's jobs do: a request in, takes and their record out."""
+
+import logging
+import secrets
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mocara import __version__
+from mocara.authoring.prompts import clean_prompt
+from mocara.authoring.record import Candidate, ModelIdentity, Record
+from mocara.authoring.request import SEED_COUNT, EmbedRequest, Request, candidate_seed
+from mocara.engine import features
+from mocara.engine.plan import Plan, plan_of
+from mocara.engine.store import ModelFiles
+from mocara.motion import soma
+from mocara.motion.arrays import Floats
+from mocara.motion.clip import Clip
+from mocara.motion.in_place import in_place
+from mocara.runtime.errors import InputError
+from mocara.runtime.manifest import bundle_digest
+from mocara.worker.jobs import Job
+from mocara.worker.models import Models, MotionModel
+from mocara.worker.take_files import open_take_files
+
+if TYPE_CHECKING:
+    from mocara.engine.text import TextEncoder
+
+log = logging.getLogger(__name__)
+
+
+def generate(request: Request, models: Models, output_dir: Path, job: Job) -> dict[str, object]:
+    job_id = job.state.job_id
+    seed = secrets.randbelow(SEED_COUNT) if request.seed is None else request.seed
+    prompts = [clean_prompt(beat.prompt) for beat in request.beats]
+    one_line = " | ".join(" ".join(beat.prompt.split()) for beat in request.beats)
+    with open_take_files(output_dir, job_id) as files:
+        job.report(stage="Loading the model", fps=soma.FPS, frame_count=request.frame_count)
+        model = models.motion_model(request.model)
+        embeddings, encoder = _embeddings(request, prompts, models, model, job)
+        plan = plan_of(request, embeddings)
+        log.info("Job %s: seed %d, model %s, %d frames", job_id, seed, model.files.name, request.frame_count)
+        candidates: list[Candidate] = []
+        for index in range(request.candidate_count):
+            own_seed = candidate_seed(seed, index)
+            clip = _make_candidate(request, plan, model, own_seed, index, job)
+            caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
+            names = files.add_candidate(index, clip, request, caption)
+            candidates = [*candidates, Candidate(index=index, seed=own_seed, files=names)]
+            job.report(candidates_finished=len(candidates))
+        resolved = {"seed": seed, "first_heading": plan.first_heading_rad, "segments": request.beats}
+        record = Record(
+            mocara_version=__version__,
+            job_id=job_id,
+            created_utc=datetime.now(UTC),
+            prompt=one_line,
+            request=request.model_copy(update=resolved | {"prompt": None, "duration": None, "embeddings": None}),
+            cleaned_prompts=prompts,
+            constraint_count=len(request.constraints),
+            fps=soma.FPS,
+            frame_count=request.frame_count,
+            candidates=candidates,
+            model=_identity(model.files),
+            draft=model.draft,
+            text_encoder=_identity(encoder.files) if encoder else None,
+            text_encoder_precision=encoder.precision if encoder else None,
+            bundle_digest=bundle_digest(
+                {"model": model.files.digest, "text_encoder": encoder.files.digest if encoder else ""}
+            ),
+            backend=model.backend,
+            device=model.device_name,
+            arithmetic="float32",
+            embeddings=[segment.text.astype("<f4").tobytes() for segment in plan.segments],
+        )
+        files.publish(record)
+    return {"candidates": candidates, "provenance": record}
+
+
+def embed(request: EmbedRequest, models: Models, job: Job) -> dict[str, object]:
+    job.report(stage="Loading the text encoder")
+    prompts = [clean_prompt(prompt) for prompt in request.prompts]
+    return {"embeddings": _encode(models.encoder(), prompts, job).tolist()}
+
+
+def _embeddings(
+    request: Request, prompts: list[str], models: Models, model: MotionModel, job: Job
+) -> tuple[Floats, "TextEncoder | None"]:
+    if request.embeddings is not None:
+        return np.array(request.embeddings, dtype=np.float32), None
+    if not any(prompts):
+        return np.zeros((len(prompts), model.text_width), dtype=np.float32), None
+    job.report(stage="Loading the text encoder")
+    encoder = models.encoder(request.model)
+    if encoder.width != model.text_width:
+        raise InputError(
+            f"The text encoder {encoder.files.name} gives {encoder.width} numbers for a prompt, but the model "
+            f"{model.files.name} takes {model.text_width}. Use the encoder that it was trained with."
+        )
+    return _encode(encoder, prompts, job), encoder
+
+
+def _encode(encoder: "TextEncoder", prompts: list[str], job: Job) -> Floats:
+    job.report(stage="Reading the prompt", progress=0.0)
+    return encoder.encode(prompts, lambda done: job.report(progress=done))
+
+
+def _make_candidate(request: Request, plan: Plan, model: MotionModel, seed: int, index: int, job: Job) -> Clip:
+    count = request.candidate_count
+    job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
+    clip = features.decode(model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count)))
+    return soma.to_soma77(in_place(clip) if request.in_place else clip)
+
+
+def _identity(files: ModelFiles) -> ModelIdentity:
+    return ModelIdentity(name=files.name, verified=files.verified, digest=files.digest)

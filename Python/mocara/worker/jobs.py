@@ -1,0 +1,130 @@
+"""The job queue: one job runs at a time, on one thread, which alone touches the models."""
+
+import logging
+import queue
+import secrets
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel
+
+from mocara.authoring.record import Candidate, Record
+from mocara.runtime.errors import InputError, MocaraError
+
+MAX_WAITING_JOBS = 32
+REMEMBERED_JOBS = 128
+_CLOSE_TIMEOUT_S = 3.0
+
+log = logging.getLogger(__name__)
+
+
+class JobState(BaseModel):
+    """What `GET /jobs/{id}` answers. Each change replaces the whole value, so a reader never sees half of one."""
+
+    job_id: str
+    status: Literal["queued", "running", "done", "cancelled", "error"] = "queued"
+    stage: str = "Waiting"
+    progress: float = 0.0  # of the stage, 0 to 1
+    error: str | None = None
+    bad_input: bool = False  # the error is the user's to fix
+    candidates_finished: int = 0
+    fps: int | None = None
+    frame_count: int | None = None
+    candidates: list[Candidate] = []
+    provenance: Record | None = None
+    embeddings: list[list[float]] | None = None
+
+
+class QueueFullError(MocaraError):
+    pass
+
+
+class _CancelledError(Exception):
+    pass
+
+
+@dataclass
+class Job:
+    state: JobState
+    work: "Work | None"  # dropped once it has run, since it holds the whole request
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def report(self, **changes: object) -> None:
+        """Publish progress. This is also where a cancelled job stops."""
+        if self.cancelled.is_set():
+            raise _CancelledError
+        self.state = self.state.model_copy(update=changes)
+
+    def end(self, **changes: object) -> None:
+        self.state, self.work = self.state.model_copy(update=changes), None
+        self.ended.set()
+
+
+Work = Callable[[Job], dict[str, object]]  # returns the fields of the finished state
+
+
+class JobQueue:
+    def __init__(self, first: Callable[[], None] | None = None) -> None:
+        """`first` runs on the job thread before any job."""
+        self._jobs: dict[str, Job] = {}
+        self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._run, args=(first,), daemon=True, name="jobs")
+        self._thread.start()
+
+    def submit(self, work: Work) -> JobState:
+        with self._lock:
+            if sum(job.state.status == "queued" for job in self._jobs.values()) >= MAX_WAITING_JOBS:
+                raise QueueFullError(f"{MAX_WAITING_JOBS} jobs are already waiting. Try again when some have run.")
+            state = JobState(job_id=secrets.token_hex(6))
+            self._jobs[state.job_id] = job = Job(state, work)
+            if len(self._jobs) > REMEMBERED_JOBS:
+                del self._jobs[next(job_id for job_id, old in self._jobs.items() if old.ended.is_set())]
+            self._queue.put(job)
+            return state
+
+    def get(self, job_id: str) -> Job | None:
+        return self._jobs.get(job_id)
+
+    def cancel(self, job: Job) -> None:
+        with self._lock:
+            job.cancelled.set()
+            if job.state.status == "queued":
+                job.end(status="cancelled")
+
+    def close(self) -> None:
+        """Cancel everything, and give the running job a moment to remove its unfinished files."""
+        jobs = list(self._jobs.values())
+        running = [job for job in jobs if job.state.status == "running"]
+        for job in jobs:
+            self.cancel(job)
+        self._queue.put(None)
+        for job in running:
+            job.ended.wait(_CLOSE_TIMEOUT_S)
+
+    def _run(self, first: Callable[[], None] | None) -> None:
+        if first:
+            first()
+        while job := self._queue.get():
+            with self._lock:
+                if (work := job.work) is None:
+                    continue
+                job.report(status="running")
+            try:
+                job.end(**work(job), status="done", stage="Done", progress=1.0)
+            except _CancelledError:
+                job.end(status="cancelled")
+            except Exception as error:
+                job.end(status="error", error=explain(error), bad_input=isinstance(error, InputError))
+
+
+def explain(error: Exception) -> str:
+    """Log a failure, and return the line that the user sees."""
+    if isinstance(error, MocaraError):
+        log.error("%s", error)
+        return str(error)
+    log.error("Unexpected failure", exc_info=error)
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"

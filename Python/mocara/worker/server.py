@@ -1,0 +1,68 @@
+"""The life of a worker process: listen, be findable, serve, stop."""
+
+import json
+import logging
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict
+
+from mocara.runtime.client import HOST
+from mocara.runtime.errors import InputError
+from mocara.runtime.files import write_atomically
+from mocara.runtime.launcher import Announcement, WorkerOptions, pid_file
+from mocara.runtime.settings import DEFAULT_PORT
+
+
+def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop: threading.Event) -> None:
+    """Serve until `stop` is set. Clients are told the port before the slow imports, and their calls queue."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("mocara").setLevel(logging.INFO)
+    with ExitStack() as cleanup:
+        listener = cleanup.enter_context(_listen(options.port if options.shared else 0))
+        announcement = Announcement(
+            pid=os.getpid(),
+            port=listener.getsockname()[1],
+            secret=secrets.token_urlsafe(32),
+            instance=secrets.token_hex(8),
+            model=options.model,
+            encoder=options.encoder,
+        )
+        if options.shared:
+            path = pid_file(options.output_dir)
+            write_atomically(path, json.dumps(asdict(announcement)).encode(), private=True)
+            cleanup.callback(path.unlink, missing_ok=True)
+        announce(announcement)
+
+        import uvicorn
+
+        from mocara.worker.api import create_app
+        from mocara.worker.jobs import JobQueue
+        from mocara.worker.models import Models
+
+        models = Models(options.model, options.encoder)
+        jobs = JobQueue(first=models.load_ahead if options.shared else None)
+        cleanup.callback(jobs.close)
+        app = create_app(models, jobs, options.output_dir, announcement, stop)
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2))
+
+        def exit_on_stop() -> None:
+            stop.wait()
+            server.should_exit = True
+
+        threading.Thread(target=exit_on_stop, daemon=True).start()
+        server.run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        if port == DEFAULT_PORT:  # probably another project's worker
+            return _listen(0)
+        raise InputError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
