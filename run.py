@@ -6,6 +6,8 @@ python run.py dev TOOL [ARGUMENTS]                       python, ruff, mypy or l
 python run.py setup                                      only check and repair the installation
 """
 
+from __future__ import annotations
+
 import os
 import signal
 import subprocess

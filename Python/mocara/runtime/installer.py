@@ -52,14 +52,17 @@ def uv_variables(pip_options: Mapping[str, str]) -> dict[str, str]:
         paths = {word: Path(word).expanduser() for word in pip_options.get(option, "").split()}
         return [w if "://" in w else p.resolve().as_uri() for w, p in paths.items() if "://" in w or p.exists()]
 
+    def file(option: str) -> str:
+        return str(Path(name).expanduser().resolve()) if (name := pip_options.get(option)) else ""
+
     variables = {
         "UV_DEFAULT_INDEX": " ".join(locations("index-url")),
         "UV_INDEX": " ".join(locations("extra-index-url")),
         "UV_FIND_LINKS": ",".join(locations("find-links")),
         "UV_INSECURE_HOST": " ".join(pip_options.get("trusted-host", "").split()),
         "UV_HTTP_TIMEOUT": pip_options.get("timeout", pip_options.get("default-timeout", "")).partition(".")[0],
-        "SSL_CERT_FILE": os.path.expanduser(pip_options.get("cert", "")),  # noqa: PTH111 (Path("") is ".")
-        "SSL_CLIENT_CERT": os.path.expanduser(pip_options.get("client-cert", "")),  # noqa: PTH111
+        "SSL_CERT_FILE": file("cert"),
+        "SSL_CLIENT_CERT": file("client-cert"),
         "HTTP_PROXY": pip_options.get("proxy", ""),
         "HTTPS_PROXY": pip_options.get("proxy", ""),
     }
@@ -86,10 +89,13 @@ class Installer:
     def may_use_indexes(self) -> bool:
         return self.pip_options.get("no-index", "").lower() not in ("1", "true", "t", "yes", "y", "on")
 
-    def install(self, what: str, requirements: Sequence[str], *options: str | Path) -> None:
-        """Install wheels from pip's sources, taking the best version among them as pip does."""
-        sources = ["--index-strategy", "unsafe-best-match"] if self.may_use_indexes else ["--no-index"]
-        self.uv(f"install {what}", "pip", "install", "--only-binary", ":all:", *sources, *options, *requirements)
+    @property
+    def sources(self) -> list[str]:
+        """uv's options for taking the best version among pip's sources, as pip does."""
+        return ["--index-strategy", "unsafe-best-match"] if self.may_use_indexes else ["--no-index"]
+
+    def install(self, what: str, requirements: Sequence[str], *options: str) -> None:
+        self.uv(f"install {what}", "pip", "install", "--only-binary", ":all:", *self.sources, *options, *requirements)
 
     def uv(self, goal: str, *arguments: str | Path) -> str:
         """Run uv and return its output. `goal` completes "Could not ..."."""
@@ -111,9 +117,9 @@ class Installer:
         if not (program.is_file() and Receipt.read(folder).covers([requirement])):
             self.on_progress(f"Installing uv {version}")
             shutil.rmtree(folder, ignore_errors=True)
-            pip = [self.base_python, "-m", "pip", "install", "--no-input", "--only-binary", ":all:", "--target", folder]
+            arguments = ["-m", "pip", "install", "--no-input", "--only-binary=:all:", f"--target={folder}", requirement]
             # pip refuses --target when it is configured with either of these.
-            self._run("install uv", [*pip, requirement], {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"})
+            self._run("install uv", [self.base_python, *arguments], {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"})
             Receipt([requirement]).write(folder)
         return program
 

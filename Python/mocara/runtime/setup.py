@@ -58,14 +58,15 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
     Receipt(torch_target=before.torch_target).write(folder)
     if not environment.worker_python_exists():
         _create_venv(installer, folder)
-    _forget(damaged)
+    options = ["--python", str(environment.worker_python()), *_prepare_repair(damaged)]
     torch = next(line for line in requirements if package_name(line) == "torch")
     if replace_torch or damaged or not before.covers([torch]):
         installer.on_progress(f"Installing PyTorch for {target or 'the CPU'}")
-        torch_build.install_torch(installer, torch, target, replace=replace_torch)
+        replacing = ["--reinstall-package=torch"] if replace_torch else []
+        torch_build.install_torch(installer, torch, target, [*options, *replacing])
     installer.on_progress("Installing the worker's packages")
     others = [line for line in requirements if line != torch]
-    installer.install("the worker's packages", others, "--python", environment.worker_python())
+    installer.install("the worker's packages", others, *options)
     Receipt(requirements, target or before.torch_target).write(folder)
 
 
@@ -83,11 +84,10 @@ def _set_up_editor(installer: Installer) -> None:
     if environment.editor_is_ready() and not damaged:
         return
     Receipt().write(folder)
-    _forget(damaged)
     installer.on_progress("Installing the editor's packages")
     # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
     options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
-    installer.install("the editor's packages", requirements, *options)
+    installer.install("the editor's packages", requirements, *options, *_prepare_repair(damaged))
     Receipt(requirements).write(folder)
 
 
@@ -104,10 +104,12 @@ def _damaged_packages(packages_dir: Path) -> list[Path]:
     return [info for info in packages_dir.glob("*.dist-info") if not is_whole(info)]
 
 
-def _forget(infos: Sequence[Path]) -> None:
-    """uv takes a package with a `.dist-info` folder for whole, and installs one without it again."""
+def _prepare_repair(infos: Sequence[Path]) -> list[str]:
+    """uv's options for installing damaged packages again. It passes over those that Mocara does not need."""
     for info in infos:
-        shutil.rmtree(info)
+        if not (info / "METADATA").is_file():  # uv would stop at it
+            shutil.rmtree(info)
+    return [f"--reinstall-package={info.name.partition('-')[0]}" for info in infos]
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from importlib import metadata
 
 from mocara.runtime.environment import worker_packages_dir, worker_python
@@ -42,33 +43,28 @@ def suits(version: str, target: str) -> bool:
     return has_cuda
 
 
-def install_torch(installer: Installer, requirement: str, target: str, *, replace: bool) -> None:
+def install_torch(installer: Installer, requirement: str, target: str, options: Sequence[str]) -> None:
     """Take a suitable build from pip's wheel folder, else from PyTorch's own index, else from pip's indexes."""
-    where = ["--python", str(worker_python())]
-    options = [*where, *(["--reinstall-package", "torch"] if replace else [])]
-    if suits(version := _version_in_wheel_folder(installer, requirement, where), target):
-        installer.install("PyTorch", [f"torch=={version}"], *options)
-        return
-    if installer.may_use_indexes:
+    version = _version_on_offer(installer, requirement, "--no-index") if "find-links" in installer.pip_options else ""
+    if not suits(version, target) and installer.may_use_indexes:
         backend = _named_backend() or ("auto" if target else "cpu")
         try:
             installer.uv("install PyTorch", "pip", "install", "--torch-backend", backend, *options, requirement)
-        except InstallError as error:
-            if target and (sys.platform != "linux" or _named_backend()):
-                raise InstallError(
-                    f"{error} Without PyTorch's own index, put its wheel in pip's find-links."
-                ) from error
-            installer.on_progress("PyTorch's own index did not serve it; trying pip's sources")
+        except InstallError:
+            installer.on_progress("Could not install from PyTorch's own index; trying pip's indexes")
+            version = _version_on_offer(installer, requirement, *installer.sources)
+            if not suits(version, target):
+                raise
         else:
             if not suits(installed_torch(), target):
                 installer.on_progress(f"No PyTorch build suits {target} with its driver; Mocara will use the CPU")
             return
-    installer.install("PyTorch", [requirement], *options)
-    if not suits(installed_torch(), target):
+    if not suits(version, target):
         raise MocaraError(
-            f"pip's sources gave PyTorch {installed_torch()}, which does not suit {target}. "
-            "Put a build that does in pip's find-links, or set UV_TORCH_BACKEND=cpu to work without the GPU."
+            f"pip may use no index, and its find-links hold no {requirement} for {target or 'the CPU'}. Add that wheel"
+            + (", or set UV_TORCH_BACKEND=cpu to work without the GPU." if version else ".")
         )
+    installer.install("PyTorch", [f"torch=={version}"], *options)
 
 
 def _named_backend() -> str:
@@ -76,12 +72,10 @@ def _named_backend() -> str:
     return "" if backend == "auto" else backend
 
 
-def _version_in_wheel_folder(installer: Installer, requirement: str, where: list[str]) -> str:
-    if "find-links" not in installer.pip_options:
-        return ""
-    trial = ["--dry-run", "--reinstall", "--no-deps", "--no-index"]
+def _version_on_offer(installer: Installer, requirement: str, *sources: str) -> str:
+    trial = ["--dry-run", "--reinstall", "--no-deps", "--python", str(worker_python())]
     try:
-        plan = installer.uv("look for PyTorch", "pip", "install", *trial, *where, requirement)
+        plan = installer.uv("look for PyTorch", "pip", "install", *trial, *sources, requirement)
     except InstallError:
         return ""
     return found[1] if (found := re.search(r"\+ torch==(\S+)", plan)) else ""
