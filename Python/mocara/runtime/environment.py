@@ -23,6 +23,7 @@ class Receipt:
     """What a finished set-up left in a folder. It is emptied first and filled last, so an interruption shows."""
 
     requirements: list[str] = field(default_factory=list)
+    installed: list[str] = field(default_factory=list)  # names of .dist-info folders, dependencies included
     torch_target: str = ""
     version: int = RECEIPT_VERSION
 

@@ -155,9 +155,8 @@ def _url_of_port(port: str, subject: str) -> str:
 
 
 def _plugin_folder(text: str, relative_to: Path, subject: str) -> str:
-    folder = relative_to / Path(text).expanduser()
-    # A single backslash in JSON turns "C:\tools" into a tab, which some file systems refuse even to look up.
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):  # a name that the file system refuses, or an unknown ~user
+        folder = relative_to / Path(text).expanduser()
         if (folder / "Python" / "mocara").is_dir():
             return str(folder.resolve())
     raise InputError(f"{subject} must be a copy of the plugin, but {text!r} holds no Python/mocara folder.")

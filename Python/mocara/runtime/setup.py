@@ -49,7 +49,7 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
     if not any((folder / name).exists() for name in ("pyvenv.cfg", RECEIPT_NAME)) and any(folder.glob("*")):
         raise InputError(f"{folder} holds other files and is no virtual environment. Set VENV to an empty folder.")
     before, target = Receipt.read(folder), torch_build.torch_target()
-    damaged = _damaged_packages(environment.worker_packages_dir())
+    damaged = _damaged_packages(environment.worker_packages_dir(), before)
     new_target = bool(target) and before.torch_target not in ("", target)
     replace_torch = new_target or not torch_build.suits(torch_build.installed_torch(), target)
     if environment.worker_is_ready(extras) and not (damaged or replace_torch):
@@ -67,7 +67,8 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
     installer.on_progress("Installing the worker's packages")
     others = [line for line in requirements if line != torch]
     installer.install("the worker's packages", others, *options)
-    Receipt(requirements, target or before.torch_target).write(folder)
+    installed = _installed(environment.worker_packages_dir())
+    Receipt(requirements, installed, target or before.torch_target).write(folder)
 
 
 def _create_venv(installer: Installer, folder: Path) -> None:
@@ -80,7 +81,7 @@ def _create_venv(installer: Installer, folder: Path) -> None:
 
 def _set_up_editor(installer: Installer) -> None:
     folder, requirements = environment.editor_packages_dir(), editor_requirements()
-    damaged = _damaged_packages(folder)
+    damaged = _damaged_packages(folder, Receipt.read(folder))
     if environment.editor_is_ready() and not damaged:
         return
     Receipt().write(folder)
@@ -88,11 +89,15 @@ def _set_up_editor(installer: Installer) -> None:
     # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
     options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
     installer.install("the editor's packages", requirements, *options, *_prepare_repair(damaged))
-    Receipt(requirements).write(folder)
+    Receipt(requirements, _installed(folder)).write(folder)
 
 
-def _damaged_packages(packages_dir: Path) -> list[Path]:
-    """The `.dist-info` folders of packages that lack files, after an interruption or a virus scanner."""
+def _installed(packages_dir: Path) -> list[str]:
+    return sorted(info.name for info in packages_dir.glob("*.dist-info"))
+
+
+def _damaged_packages(packages_dir: Path, receipt: Receipt) -> list[Path]:
+    """The `.dist-info` folders of packages that are gone or lack files, after an interruption or a virus scanner."""
 
     def is_whole(info: Path) -> bool:
         if not (info / "RECORD").is_file():
@@ -101,15 +106,16 @@ def _damaged_packages(packages_dir: Path) -> list[Path]:
             names = [row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc")]
         return bool(names) and all(os.access(f"{packages_dir}/{name}", os.F_OK) for name in names)
 
-    return [info for info in packages_dir.glob("*.dist-info") if not is_whole(info)]
+    infos = (packages_dir / name for name in {*receipt.installed, *_installed(packages_dir)})
+    return [info for info in infos if not is_whole(info)]
 
 
 def _prepare_repair(infos: Sequence[Path]) -> list[str]:
     """uv's options for installing damaged packages again. It passes over those that Mocara does not need."""
     for info in infos:
-        if not (info / "METADATA").is_file():  # uv would stop at it
+        if info.is_dir() and not (info / "METADATA").is_file():  # uv would stop at it
             shutil.rmtree(info)
-    return [f"--reinstall-package={info.name.partition('-')[0]}" for info in infos]
+    return [f"--reinstall-package={info.name.partition('-')[0]}" for info in infos if info.is_dir()]
 
 
 @contextmanager

@@ -1,0 +1,76 @@
+import ast
+import re
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.sdist import SdistBuilder
+from hatchling.builders.wheel import WheelBuilder
+
+from mocara.runtime.processes import run_process
+from mocara.runtime.requirements import package_name, worker_requirements
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The source distribution, unpacked."""
+    folder = tmp_path_factory.mktemp("sdist")
+    with tarfile.open(next(SdistBuilder(str(ROOT)).build(directory=str(folder)))) as archive:
+        archive.extractall(folder / "unpacked", filter="data")
+    return next((folder / "unpacked").iterdir())
+
+
+@pytest.fixture(scope="module")
+def installed(source, tmp_path_factory):
+    """The wheel built from it, unpacked."""
+    folder = tmp_path_factory.mktemp("wheel")
+    with zipfile.ZipFile(next(WheelBuilder(str(source)).build(directory=str(folder), versions=["standard"]))) as wheel:
+        wheel.extractall(folder / "unpacked")
+    return folder / "unpacked"
+
+
+def files_in(folder, pattern="*"):
+    return {path.relative_to(folder) for path in folder.rglob(pattern) if path.is_file()}
+
+
+def test_the_wheel_holds_the_package_its_resources_and_its_notices(installed):
+    info, package = sorted(installed.iterdir(), key=lambda path: path.name == "mocara")
+    assert files_in(package, "*.py") == files_in(ROOT / "Python" / "mocara", "*.py")
+    assert files_in(package / "Resources") == files_in(ROOT / "Resources")
+    assert files_in(info / "licenses") == {Path("LICENSE"), Path("THIRD_PARTY_NOTICES.md")}
+    assert "mocara = mocara.cli:main" in (info / "entry_points.txt").read_text()
+
+
+def test_tests_and_developer_tools_are_not_shipped(source, installed):
+    parts = {part for path in files_in(source) | files_in(installed) for part in path.parts}
+    assert not parts & {"tests", "devtools", ".ci"}
+
+
+def test_the_installed_package_finds_its_own_files(installed, tmp_path):
+    code = "from mocara.runtime import paths, requirements as r; print(paths.resources_dir(), r.worker_requirements())"
+    result = run_process(
+        [sys.executable, "-S", "-B", "-c", code], extra_environment={"PYTHONPATH": str(installed)}, cwd=tmp_path
+    )
+    assert result.stdout == f"{installed / 'mocara' / 'Resources'} {worker_requirements()}\n"
+
+
+def test_runtime_and_the_script_import_only_the_standard_library():
+    imported = set()
+    for path in [ROOT / "run.py", *(ROOT / "Python" / "mocara" / "runtime").rglob("*.py")]:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.partition(".")[0])
+    assert imported - sys.stdlib_module_names == {"mocara"}
+
+
+def test_the_notices_name_every_package_and_model():
+    notices = (ROOT / "THIRD_PARTY_NOTICES.md").read_text(encoding="utf-8").lower()
+    models = re.findall(r'"repo": "(.+?)"', (ROOT / "Resources" / "manifest.json").read_text(encoding="utf-8"))
+    names = [*map(package_name, worker_requirements(["lab"])), *models]
+    assert [name for name in names if f"`{name.lower()}`" not in notices] == []
