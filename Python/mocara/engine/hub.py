@@ -1,9 +1,10 @@
 """The Hugging Face hub and its ordinary cache. Only `fetch` uses the network."""
 
-import io
 import logging
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,35 +24,49 @@ def snapshot_folder(repo: str, revision: str) -> Path:
     return folder / "snapshots" / (branch.read_text("ascii").strip() if branch.is_file() else revision)
 
 
-def fetch(repo: str, revision: str, name: str, on_bytes: Callable[[int], None], *, again: bool) -> Path:
-    """Download one file into the cache, printing nothing. `again` replaces a copy that is there."""
+def fetch(repo: str, revision: str, name: str, on_bytes: Callable[[int], None]) -> Path:
+    """Download one file into the cache, printing nothing. A copy that is there is replaced."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils import tqdm
 
     cancellations: list[Exception] = []
+    arrived_bytes = 0
 
     class Progress(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": True, "file": io.StringIO()})
+            super().__init__(*args, **options | {"disable": True})
 
         def update(self, count: float | None = 1) -> None:
+            nonlocal arrived_bytes
             self.n += count or 0
+            arrived_bytes = max(arrived_bytes, int(self.n))  # one file may have two bars, and a retry counts down
             try:
-                on_bytes(int(self.n))
+                on_bytes(arrived_bytes)
             except Exception as cancellation:
                 cancellations.append(cancellation)
                 raise
 
-    logger = logging.getLogger("huggingface_hub")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
     try:
-        return Path(hf_hub_download(repo, name, revision=revision, force_download=again, tqdm_class=Progress))
+        old = snapshot_folder(repo, revision) / name
+        if again := old.is_file():
+            old.unlink()  # without symbolic links, as on most Windows machines, not every release replaces it
+        with _silence():
+            return Path(hf_hub_download(repo, name, revision=revision, force_download=again, tqdm_class=Progress))
     except Exception as error:  # the library raises its HTTP client's errors too, and has changed client
         if cancellations:
             raise cancellations[0] from None
         # Not chained, and not quoted: the library's messages can hold signed addresses or a malformed token.
         raise _explain(error, repo, name) from None
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
         logger.setLevel(level)
 
@@ -72,7 +87,7 @@ def _explain(error: BaseException, repo: str, name: str) -> MocaraError:
     if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError | TimeoutError):
         return MocaraError(
             f"Cannot store {name} of {repo} in {constants.HF_HUB_CACHE}: {error.strerror}. "
-            "Make room there, or set HF_HUB_CACHE to another folder."
+            "Check its space and permissions, or set HF_HUB_CACHE to another folder."
         )
     return MocaraError(
         f"Cannot download {name} of {repo} ({type(error).__name__}). "

@@ -9,6 +9,8 @@ from pathlib import Path
 from mocara.engine import hub
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.manifest import (
+    DRAFT,
+    KIMODO,
     Bundle,
     PinnedFile,
     Source,
@@ -19,9 +21,6 @@ from mocara.runtime.manifest import (
     was_ever_hashed,
 )
 from mocara.runtime.paths import resources_dir
-
-DRAFT = "draft"
-KIMODO = "Kimodo-SOMA-RP-v1.1"
 
 # The files that are read, by role, so that a folder with a manifest entry's files has that entry's digest.
 _MODEL_LAYOUT = {"model": ("config.yaml", "model.safetensors", "stats/motion/*/*.npy")}
@@ -126,7 +125,7 @@ def download(name: str, on_progress: Callable[[float], None] = lambda fraction: 
         if fault := file.fault():
             if not file.source.repo:
                 raise _damage(file, fault, setup_name=bundle.name)
-            arrived = hub.fetch(file.source.repo, file.source.revision, file.name, report, again=file.path.is_file())
+            arrived = hub.fetch(file.source.repo, file.source.revision, file.name, report)
             if fault := fault_in(arrived, file.pinned):
                 arrived.resolve().unlink()
                 arrived.unlink(missing_ok=True)

@@ -15,6 +15,8 @@ from mocara.runtime.files import write_atomically
 from mocara.runtime.paths import cache_dir, resources_dir
 
 VERSION = 1
+DRAFT = "draft"
+KIMODO = "Kimodo-SOMA-RP-v1.1"
 
 
 @dataclass(frozen=True)
