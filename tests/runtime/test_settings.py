@@ -77,6 +77,7 @@ def test_every_setting_is_read_however_notepad_saved_it(tmp_path, encoding):
         ({"RetargetPath": "/Game/../Engine"}, "content folder"),
         ({"SidecarRoot": "nowhere"}, "no Python/mocara folder"),
         ({"Version": 2}, "Update Mocara"),
+        ({"Version": "1"}, "without quotes"),
         ([], "one JSON object"),
         (b'{"TargetMesh": "",\n}', "line 2"),
         (b'{"TargetMesh": "a", "TargetMesh": "b"}', "'TargetMesh' is given twice"),

@@ -109,10 +109,6 @@ def test_set_up_repairs_its_packages_and_leaves_others_alone(wheels):
     packages = environment.worker_packages_dir()
     (packages / "torch" / "__init__.py").unlink()
     shutil.rmtree(packages / "rich")
-    next(packages.glob("typer-*/RECORD")).unlink()
-    next(packages.glob("scipy-*/METADATA")).unlink()
-    shutil.rmtree(next(packages.glob("uvicorn-*")))
-    shutil.rmtree(packages / "uvicorn")
     (environment.editor_packages_dir() / "numpy" / "__init__.py").unlink()
     theirs = packages / "theirs-1.0.dist-info" / "METADATA"
     theirs.parent.mkdir()
@@ -120,19 +116,19 @@ def test_set_up_repairs_its_packages_and_leaves_others_alone(wheels):
     (environment.venv_dir() / "pyvenv.cfg").write_text("home = uninstalled engine\n")
 
     set_up(editor_packages=True)
-    assert all(version_in_worker(name)[0].isdigit() for name in ("torch", "rich", "scipy", "uvicorn"))
+    assert all(version_in_worker(name)[0].isdigit() for name in ("torch", "rich"))
     assert (environment.editor_packages_dir() / "numpy" / "__init__.py").exists()
     assert theirs.exists()
-    shutil.rmtree(theirs.parent)
-    assert set_up(editor_packages=True) == []
 
 
-def test_set_up_brings_back_a_package_that_was_uninstalled(wheels):
+@pytest.mark.parametrize("lost", ["torch*", "torch-*/*", "torch-*/WHEEL", "torch-*/RECORD", "rich*"])
+def test_set_up_completes_a_package_that_is_gone_or_half_installed(wheels, lost):
     set_up()
-    for path in environment.worker_packages_dir().glob("rich*"):
-        shutil.rmtree(path)
-    set_up()
-    assert version_in_worker("rich")[0].isdigit()
+    for path in list(environment.worker_packages_dir().glob(lost)):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert set_up()
+    assert all(version_in_worker(name)[0].isdigit() for name in ("torch", "rich"))
+    assert set_up() == []
 
 
 def test_an_interrupted_set_up_is_not_ready_and_resumes(wheels):

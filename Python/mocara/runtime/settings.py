@@ -101,6 +101,8 @@ def _read(path: Path) -> Settings:
     if not isinstance(stored, dict):
         raise InputError(f'{path} must hold one JSON object, such as {{"bAutoStartSidecar": false}}.')
     version = stored.pop("Version", SETTINGS_VERSION)
+    if type(version) not in (int, float):
+        raise InputError(f"Version in {path} must be the number {SETTINGS_VERSION}, without quotes.")
     if version != SETTINGS_VERSION:
         raise InputError(f"{path} has Version {version!r}, but this Mocara reads {SETTINGS_VERSION}. Update Mocara.")
     checked = {name: _checked(name, value, path) for name, value in stored.items()}

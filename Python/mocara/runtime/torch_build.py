@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
-from importlib import metadata
 
 from mocara.runtime.environment import worker_packages_dir, worker_python
 from mocara.runtime.errors import MocaraError
@@ -28,8 +27,8 @@ def torch_target() -> str:
 
 def installed_torch() -> str:
     """PyTorch's version in the worker's environment, or ""."""
-    found = metadata.distributions(name="torch", path=[str(worker_packages_dir())])
-    return next((distribution.version for distribution in found), "")
+    # From the folder's name, since an interrupted install may have left it empty.
+    return next((info.stem.partition("-")[2] for info in worker_packages_dir().glob("torch-*.dist-info")), "")
 
 
 def suits(version: str, target: str) -> bool:
