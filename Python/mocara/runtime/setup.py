@@ -100,7 +100,8 @@ def _damaged_packages(packages_dir: Path, receipt: Receipt) -> list[Path]:
     """The `.dist-info` folders of packages that are gone or lack files, after an interruption or a virus scanner."""
 
     def is_whole(info: Path) -> bool:
-        if not (info / "RECORD").is_file():
+        # uv writes INSTALLER after a package's files and commands.
+        if not all((info / name).is_file() for name in ("INSTALLER", "RECORD")):
             return False
         with (info / "RECORD").open(encoding="utf-8", errors="replace", newline="") as record:
             names = [row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc")]
