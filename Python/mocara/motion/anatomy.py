@@ -48,7 +48,8 @@ class Anatomy:
         self.lengths[self._loose] = 0
 
         self.reach = np.linalg.norm(tip_offsets_m(skeleton), axis=-1)  # of the longest chain beyond each joint
-        self.bones = (self.lengths > 0.005 * self.lengths.max()).astype(int)  # most in a chain, from the joint's own
+        shortest = 0.005 * self.lengths.max()
+        self.bones = (self.lengths > shortest).astype(int) + (self.reach > shortest)  # in a chain, its own included
         self._joints = np.ones(len(skeleton), dtype=int)  # at and beyond each joint
         for joint in reversed(range(len(skeleton))):
             if children := self.children[joint]:
@@ -57,8 +58,12 @@ class Anatomy:
                 self._joints[joint] += self._joints[children].sum()
 
         roots = [joint for joint, parent in enumerate(skeleton.parents) if parent < 0]
-        hips = self._fork_from(max(roots, key=lambda root: self._joints[root]))
-        self.trunk = None if hips is None else self._trunk(hips)
+        backbone = [max(roots, key=self._joints.__getitem__)]
+        while children := self.children[backbone[-1]]:
+            backbone.append(max(children, key=self._joints.__getitem__))
+        forks = [joint for joint in backbone if len(self._limbs(joint)) > 1]
+        self.trunk = next(filter(None, map(self._trunk, forks)), None)
+        hips = self.trunk.hips if self.trunk else next(iter(forks), None)
         # The joints of the body, without a root on the floor or the IK targets that hang from it.
         self.body = list(range(len(skeleton))) if hips is None else self.beyond(self._top_of_body(hips))
 
@@ -79,7 +84,14 @@ class Anatomy:
             return np.zeros((*positions.shape[:-2], 3))
         spine, legs = self.trunk.spine, self.trunk.legs
         feet = positions[..., [leg[-1] for leg in legs], :].mean(axis=-2)
-        return (positions[..., spine[-1], :] - feet) / self.lengths[spine[1:] + legs[0]].sum()
+        return (positions[..., spine[-1], :] - feet) / max(self.lengths[spine[1:] + legs[0]].sum(), 1e-12)
+
+    def stands(self, positions: Floats, up: Floats) -> bool:
+        """Whether a pose `[J, 3]` has its legs straight down and its back straight up."""
+        if self.trunk is None:
+            return False
+        back = positions[(self.trunk.neck or self.trunk.spine)[-1]] - positions[self.trunk.hips]
+        return bool(self.uprightness(positions) @ up > 0.7 and back @ up > 0.85 * np.linalg.norm(back))
 
     def beyond(self, joint: int) -> list[int]:
         """The joint and all that hangs from it, depth first."""
@@ -131,13 +143,12 @@ class Anatomy:
         spine = [chest]
         while spine[0] != hips:
             spine.insert(0, self.skeleton.parents[spine[0]])
-        left_over = self._longest(self.children[chest])
         arms = self._limbs(chest)[:2]
-        necks = [child for child in left_over if child not in arms]
+        necks = [child for child in self._longest(self.children[chest]) if child not in arms]
         return Trunk(
             hips,
             spine,
             [self.chain(leg) for leg in legs[:2]],
             [self.chain(arm) for arm in arms],
-            self.chain(necks[0]) if necks else [],
+            self.chain(max(necks, key=self.bones.__getitem__)) if necks else [],
         )

@@ -1,5 +1,6 @@
 """Clips to and from BVH. Files are written in centimetres with +Y up, and SOMA in Kimodo's own layout."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -146,8 +147,8 @@ def _on_soma(clip: Clip) -> Clip | None:
             continue
         if clip.skeleton.parents[wrappers:] != tuple(parent + wrappers for parent in skeleton.parents):
             continue
-        size = np.linalg.norm(clip.skeleton.rest_offsets_m[wrappers + 1 :])
-        clip = _scaled(clip, 10.0 ** np.round(np.log10(np.linalg.norm(skeleton.rest_offsets_m) / max(size, 1e-9))))
+        size = float(np.linalg.norm(clip.skeleton.rest_offsets_m[wrappers + 1 :]))
+        clip = _scaled(clip, 10.0 ** round(math.log10(math.hypot(*skeleton.rest_offsets_m.flat) / max(size, 1e-9))))
         local_rotations, translations_m = clip.local_rotations[:, wrappers:], clip.local_translations_m[:, wrappers:]
         if wrappers:
             wrapper = clip.local_rotations[:, 0]

@@ -16,7 +16,7 @@ POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Zrotation", "Yrotation", "Xrotation")
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS}
 _DECIMALS = 6
-_LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|$)")
+_LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r|$)")
 _WORD = re.compile(r"[{}]|[^\s{}:]+")
 _EXPORT_AGAIN = "Export the file again."
 

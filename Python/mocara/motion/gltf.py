@@ -124,7 +124,7 @@ def _add_mesh(file: _File, skeleton: Skeleton, *, coloured: bool) -> None:
 
 def _capsule() -> tuple[Floats, Ints, Ints]:
     """Along +Z: each vertex's normal `[V, 3]`, the end that it belongs to `[V]`, and triangles `[N, 3]`."""
-    half = np.arange(_RINGS // 2) * np.pi / _RINGS
+    half = (np.arange(_RINGS // 2) + 0.25) * np.pi / (_RINGS + 0.5)  # Off the equator, so a lone ball has no seam.
     latitudes, longitudes = np.concatenate([-half[::-1], half])[:, None], np.arange(_SIDES) * 2 * np.pi / _SIDES
     rings = np.cos(latitudes) * np.cos(longitudes), np.cos(latitudes) * np.sin(longitudes), np.sin(latitudes)
     normals = np.vstack([(0, 0, -1), np.stack(np.broadcast_arrays(*rings), axis=-1).reshape(-1, 3), (0, 0, 1)])

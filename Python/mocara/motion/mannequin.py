@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mocara.motion import rotations
 from mocara.motion.anatomy import Anatomy, Trunk
@@ -51,7 +53,7 @@ class _Builder:
         self._rest_rotations, self._rest_m = anatomy.skeleton.rest_pose
         self._tips_m = tip_offsets_m(anatomy.skeleton)
         self._size = (anatomy.stature if anatomy.stature > 1e-4 else _PERSON_M) / _PERSON_M
-        self._capsules: list[tuple[tuple[int, int], tuple[Floats, Floats], tuple[float, float], int]] = []
+        self._capsules: list[tuple[tuple[int, int], Floats, Floats, int]] = []
 
     def build(self) -> Mannequin:
         anatomy = self._anatomy
@@ -59,70 +61,64 @@ class _Builder:
         if anatomy.trunk:
             hips, thighs = anatomy.trunk.hips, self._person(anatomy.trunk)
         else:
-            self._ball(hips, 0.06, MIDDLE)
+            self._add((hips, hips), (0.06, 0.06))
             for joint in sorted(anatomy.body, key=lambda joint: -anatomy.lengths[joint])[:_MAX_CAPSULES]:
                 self._bone(joint, self._named_side([joint]), least_m=0.015)
         joints, shifts_m, radii_m, colours = map(np.array, zip(*self._capsules[:_MAX_CAPSULES], strict=True))
-        return Mannequin(joints, shifts_m, radii_m * self._size, colours, self._size * _PERSON_M, hips, thighs)
+        return Mannequin(joints, shifts_m, radii_m, colours, self._size * _PERSON_M, hips, thighs)
 
     def _person(self, trunk: Trunk) -> tuple[int, int]:
-        legs, arms = self._left_first(trunk.legs), self._left_first(trunk.arms)
-        left_thigh, right_thigh = (self._first_long_bone(leg) for leg in legs)
-        left = rotations.unit(self._rest_m[left_thigh] - self._rest_m[right_thigh])
-        self._torso(trunk.spine, left)
-        self._capsules.append(((left_thigh, right_thigh), (_NO_SHIFT, _NO_SHIFT), (0.08, 0.08), MIDDLE))
+        legs, arms = self._limbs(trunk.legs, apart_m=0.1), self._limbs(trunk.arms, apart_m=0.2)
+        thighs = legs[0][0], legs[1][0]
+        left = rotations.unit(self._rest_m[thighs[0]] - self._rest_m[thighs[1]])
+        shoulders_m = (self._rest_m[arms[0][0]] + self._rest_m[arms[1][0]]) / 2
+        up = rotations.unit(shoulders_m - self._rest_m[trunk.hips])
+        chest = trunk.spine[-1]
+        self._torso(trunk.spine, left, up, shoulders_m)
         if trunk.neck:
-            self._head(trunk, left)
-        for side, leg, arm in zip((LEFT, RIGHT), legs, arms, strict=True):
+            self._head(chest, trunk.neck, left, up)
+        collar_m = (shoulders_m - self._rest_m[chest]) / self._size
+        for side, outwards, leg, arm in zip((LEFT, RIGHT), (left, -left), legs, arms, strict=True):
+            # Some spines end far below the shoulders, so the chest is filled in up to them.
+            breast_m = collar_m + outwards * 0.062 - up * 0.06
+            self._add(
+                (chest, chest), (0.092, 0.096), shifts_m=(outwards * 0.045 + up * min(breast_m @ up, 0), breast_m)
+            )
+            self._add((chest, arm[0]), (0.06, 0.05), shifts_m=(collar_m + up * 0.012, _NO_SHIFT))
+            self._add((trunk.hips, leg[0]), (0.088, 0.079), shifts_m=(outwards * 0.04, _NO_SHIFT))
             self._limb(leg, side, least_m=0.034)
             self._limb(arm, side, least_m=0.02)
-        return left_thigh, right_thigh
+        return thighs
 
-    def _torso(self, spine: list[int], left: Floats) -> None:
-        """Two columns side by side, which part towards the shoulders."""
+    def _torso(self, spine: list[int], left: Floats, up: Floats, shoulders_m: Floats) -> None:
+        """Two columns side by side, which part towards the shoulders and stay below them."""
         heights = np.cumsum([0, *self._anatomy.lengths[spine[1:]]]) / self._size
         spreads_m = np.interp(heights, (0, 0.14, 0.35), (0.045, 0.03, 0.058))
         radii_m = np.interp(heights, (0, 0.14, 0.35), (0.088, 0.08, 0.092))
-        for lower in range(len(spine) - 1):
-            joints = spine[lower], spine[lower + 1]
-            for across in (left, -left):
-                shifts_m = [self._shift(joint, across * spreads_m[lower + end]) for end, joint in enumerate(joints)]
-                self._capsules.append((joints, (shifts_m[0], shifts_m[1]), tuple(radii_m[lower : lower + 2]), MIDDLE))
+        drops_m = np.outer(np.maximum((self._rest_m[spine] - shoulders_m) @ up / self._size + 0.06, 0), up)
+        for outwards in (left, -left):
+            shifts_m = np.outer(spreads_m, outwards) - drops_m
+            for lower, joints in enumerate(pairwise(spine)):
+                self._add(joints, radii_m[lower : lower + 2], shifts_m=shifts_m[lower : lower + 2])
 
-    def _head(self, trunk: Trunk, left: Floats) -> None:
-        names, chest = self._skeleton.joint_names, trunk.spine[-1]
-        head = next((joint for joint in trunk.neck if "head" in names[joint].lower()), trunk.neck[:3][-1])
-        up = rotations.unit(self._rest_m[head] - self._rest_m[trunk.hips])
-        neck = [chest, *trunk.neck[: trunk.neck.index(head) + 1]]
-        for joints in zip(neck, neck[1:], strict=False):
-            self._capsules.append((joints, (_NO_SHIFT, _NO_SHIFT), (0.043, 0.043), MIDDLE))
-        # Some spines end far below the shoulders, so the chest is filled in up to them.
-        shoulders = [self._first_long_bone(arm) for arm in trunk.arms]
-        for shoulder in shoulders:
-            out_m = (self._rest_m[shoulder] - self._rest_m[chest]) / self._size
-            wide_m = left * (out_m @ left)
-            ends = self._shift(chest, wide_m * 0.22), self._shift(chest, out_m - wide_m * 0.58 - up * 0.055)
-            self._capsules.append(((chest, chest), ends, (0.086, 0.092), MIDDLE))
-
+    def _head(self, chest: int, neck: list[int], left: Floats, up: Floats) -> None:
+        names = self._skeleton.joint_names
+        head = next((joint for joint in neck if "head" in names[joint].lower()), neck[:3][-1])
+        for joints in pairwise([chest, *neck[: neck.index(head) + 1]]):
+            self._add(joints, (0.045, 0.045))
         ahead = np.cross(left, up)
-        skull = self._shift(head, up * 0.015 + ahead * 0.025), self._shift(head, up * 0.075 + ahead * 0.01)
-        self._capsules.append(((head, head), skull, (0.068, 0.088), MIDDLE))
-        eyes_m = up * 0.062 + ahead * 0.074
-        visor = self._shift(head, eyes_m + left * 0.032), self._shift(head, eyes_m - left * 0.032)
-        self._capsules.append(((head, head), visor, (0.027, 0.027), VISOR))
+        self._add((head, head), (0.068, 0.088), shifts_m=(up * 0.01 + ahead * 0.03, up * 0.07 + ahead * 0.015))
+        eyes_m = up * 0.055 + ahead * 0.082
+        self._add((head, head), (0.027, 0.027), VISOR, shifts_m=(eyes_m + left * 0.032, eyes_m - left * 0.032))
 
     def _limb(self, chain: list[int], side: int, least_m: float) -> None:
         """Its main bones and any fingers. Twist and corrective bones lie inside these."""
-        anatomy, parents = self._anatomy, self._skeleton.parents
-        start = self._first_long_bone(chain)
-        self._capsules.append(((parents[start], start), (_NO_SHIFT, _NO_SHIFT), (0.05, 0.05), MIDDLE))
-        chain = chain[chain.index(start) :]
         palm = next((joint for joint in chain if len(self._fingers(joint)) >= 3), None)
         for joint in chain[1 : None if palm is None else chain.index(palm) + 1]:
             self._bone(joint, side, least_m)
         if palm is not None:
             for finger in self._fingers(palm):
-                for joint in anatomy.chain(finger):
+                for joint in self._anatomy.chain(finger)[:5]:
                     self._bone(joint, side, 0.009, most_m=0.016)
 
     def _fingers(self, joint: int) -> list[int]:
@@ -137,28 +133,30 @@ class _Builder:
         reach = anatomy.reach[joint] + np.array([anatomy.lengths[joint], 0, -anatomy.reach[joint]])
         thick_m, thin_m, tip_m = np.clip(0.074 * (reach / self._size) ** 0.66, least_m, most_m)
         if anatomy.lengths[joint]:
-            joints = self._skeleton.parents[joint], joint
-            self._capsules.append((joints, (_NO_SHIFT, _NO_SHIFT), (thick_m, thin_m), colour))
+            self._add((self._skeleton.parents[joint], joint), (thick_m, thin_m), colour)
         if self._tips_m[joint].any():
-            self._capsules.append(((joint, joint), (_NO_SHIFT, self._tips_m[joint]), (thin_m, tip_m), colour))
+            tip_shift_m = self._rest_rotations[joint] @ self._tips_m[joint] / self._size
+            self._add((joint, joint), (thin_m, tip_m), colour, shifts_m=(_NO_SHIFT, tip_shift_m))
 
-    def _ball(self, joint: int, radius_m: float, colour: int) -> None:
-        self._capsules.append(((joint, joint), (_NO_SHIFT, _NO_SHIFT), (radius_m, radius_m), colour))
+    def _add(
+        self,
+        joints: tuple[int, int],
+        radii_m: ArrayLike,
+        colour: int = MIDDLE,
+        *,
+        shifts_m: ArrayLike = (_NO_SHIFT,) * 2,
+    ) -> None:
+        """`shifts_m` are on the world's axes, in the rest pose."""
+        local_m = rotations.rotate(rotations.inverse(self._rest_rotations[list(joints)]), np.array(shifts_m))
+        self._capsules.append((joints, local_m * self._size, np.array(radii_m) * self._size, colour))
 
-    def _shift(self, joint: int, rest_world_m: Floats) -> Floats:
-        return rest_world_m @ self._rest_rotations[joint] * self._size
-
-    def _first_long_bone(self, limb: list[int]) -> int:
-        """The hip or shoulder joint: the limb may start with a clavicle or a part of the pelvis."""
-        lengths = self._anatomy.lengths[limb[1:]]
-        return limb[int(np.argmax(lengths >= 0.75 * lengths.max()))]
-
-    def _left_first(self, pair: list[list[int]]) -> list[list[int]]:
-        """By name, or else as on a figure that rests facing +Z."""
-        ranks = {LEFT: 0, MIDDLE: 1, RIGHT: 2}
-        return sorted(
-            pair, key=lambda limb: (ranks[self._named_side(limb)], -self._rest_m[self._first_long_bone(limb), 0])
-        )
+    def _limbs(self, pair: list[list[int]], apart_m: float) -> list[list[int]]:
+        """Left and right, each from its hip or shoulder: the first joint that is well apart from its twin."""
+        gaps_m = [np.linalg.norm(self._rest_m[one] - self._rest_m[other]) for one, other in zip(*pair, strict=False)]
+        start = int(np.argmax(np.array(gaps_m[:3]) > apart_m * self._size))
+        ranks = {LEFT: 0, MIDDLE: 1, RIGHT: 2}  # Without names, the figure is taken to rest facing +Z.
+        limbs = [limb[start:] for limb in pair]
+        return sorted(limbs, key=lambda limb: (ranks[self._named_side(limb)], -self._rest_m[limb[0], 0]))
 
     def _named_side(self, joints: list[int]) -> int:
         names = [self._skeleton.joint_names[joint] for joint in joints]

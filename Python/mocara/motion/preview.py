@@ -15,7 +15,7 @@ from mocara.motion.clip import Clip
 from mocara.motion.mannequin import COLOURS_RGB
 from mocara.motion.stage import Stage
 
-GIF_SIZE_PX = (480, 400)
+GIF_SIZE_PX = (440, 360)
 GIF_STEP_MS = 40
 GIF_MAX_FRAMES = 400
 
@@ -24,6 +24,7 @@ _LABEL_RGB = (140, 150, 172)
 _RULE_RGB = (34, 39, 52)
 _MARGIN_PX = 14
 _HEADER_PX = 48
+_MIN_SHEET_PX = 600  # Room for a caption, even above a single pose.
 _MAX_CAPTION = 300
 
 
@@ -33,8 +34,8 @@ def contact_sheet(
     """Evenly spaced frames from the first to the last, each with its time. Left limbs are blue, right ones orange."""
     frames = np.unique(np.rint(np.linspace(0, len(clip) - 1, poses)))
     columns = min(columns, len(frames))
-    width_px, height_px = tile_px
-    scene = Stage(clip, frames / clip.fps, tile_px, headroom_px=_MARGIN_PX)
+    width_px, height_px = max(tile_px[0], _MIN_SHEET_PX // columns), tile_px[1]
+    scene = Stage(clip, frames / clip.fps, (width_px, height_px), headroom_px=_MARGIN_PX)
     size_px = columns * width_px, _HEADER_PX + math.ceil(len(frames) / columns) * height_px
     sheet = Image.new("RGB", size_px, stage.BACKGROUND_RGB)
     draw = ImageDraw.Draw(sheet)

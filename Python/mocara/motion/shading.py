@@ -5,7 +5,7 @@ from PIL import Image
 
 from mocara.motion.arrays import Floats, Ints
 
-_LIGHT = np.array([-0.45, -0.62, 0.64], dtype=np.float32)  # x right, y down, z towards the viewer
+_LIGHT = np.array([0.45, -0.62, 0.64], dtype=np.float32)  # x right, y down, z towards the viewer
 _F = np.float32
 
 
@@ -16,12 +16,11 @@ def paint_capsules(image: Image.Image, ends_px: Floats, radii_px: Floats, colour
     high = np.clip((ends_px[..., :2] + margin_px).max(axis=1) + 1, 0, image.size).astype(int)
     (left, top), (right, bottom) = low.min(axis=0).tolist(), high.max(axis=0).tolist()
     capsule, x, y = _pixels_in(low, high)
-    capsule, pixel, cover, nearness_px, light = _surface(
-        ends_px, radii_px, capsule, x, y, (y - top) * (right - left) + x - left
-    )
+    touched, cover, nearness_px, light = _surface(ends_px, radii_px, capsule, x, y)
+    capsule, pixel = capsule[touched], (y[touched] - top) * (right - left) + x[touched] - left
     if not len(pixel):
         return
-    rgb = colours_rgb.T.astype(_F)[:, capsule] * light
+    rgb = np.repeat(colours_rgb.T.astype(_F), np.bincount(capsule, minlength=len(ends_px)), axis=1) * light
 
     # A soft maximum over depth stands in for sorting. It also hides the creases where capsules meet.
     count = (right - left) * (bottom - top)
@@ -29,20 +28,20 @@ def paint_capsules(image: Image.Image, ends_px: Floats, radii_px: Floats, colour
     solid = weight * (cover >= 1)
     total = np.bincount(pixel, solid, count)
     inside = np.flatnonzero(total > 0)
-    layer = np.zeros((count, 4), dtype=np.uint8)
-    for channel in range(3):
-        layer[inside, channel] = np.bincount(pixel, solid * rgb[channel], count)[inside] / total[inside]
-    layer[inside, 3] = 255
+    layer = np.zeros((4, count), dtype=np.uint8)
+    layer[3][inside] = 255
 
     # Edges in front of the solid surface are laid over it. On each pixel, the fullest is assigned last and stays.
     edges = np.flatnonzero((cover < 1) & (weight > total[pixel]))
-    edges = edges[np.argsort(cover[edges])]
-    under = layer[pixel[edges]]
-    share = np.where(under[:, 3] > 0, cover[edges], 1)[:, None]
-    layer[pixel[edges], :3] = rgb[:, edges].T * share + under[:, :3] * (1 - share)
-    layer[pixel[edges], 3] = np.maximum(under[:, 3], cover[edges] * 255)
+    edges = edges[np.argsort((cover[edges] * 255).astype(np.uint8), kind="stable")]
+    under = pixel[edges]
+    share = np.where(total[under] > 0, cover[edges], 1)
+    layer[3][under] = np.maximum(layer[3][under], cover[edges] * 255)
+    for plane, values in zip(layer, rgb, strict=False):
+        plane[inside] = np.bincount(pixel, solid * values, count)[inside] / total[inside]
+        plane[under] = values[edges] * share + plane[under] * (1 - share)
 
-    figure = Image.fromarray(layer.reshape(bottom - top, right - left, 4))
+    figure = Image.merge("RGBA", [Image.fromarray(plane.reshape(bottom - top, right - left)) for plane in layer])
     image.paste(figure, (left, top), figure)
 
 
@@ -56,10 +55,8 @@ def _pixels_in(low: Ints, high: Ints) -> tuple[Ints, Ints, Ints]:
     return np.repeat(row_box, row_widths), x, np.repeat(row_y, row_widths)
 
 
-def _surface(
-    ends_px: Floats, radii_px: Floats, capsule: Ints, x: Ints, y: Ints, pixel: Ints
-) -> tuple[Ints, Ints, Floats, Floats, Floats]:
-    """For the pixels that a capsule touches: the capsule, the pixel, its share covered, nearness and brightness."""
+def _surface(ends_px: Floats, radii_px: Floats, capsule: Ints, x: Ints, y: Ints) -> tuple[Ints, Floats, Floats, Floats]:
+    """Which of the pixels their capsule touches, and for those the share covered, the nearness and the brightness."""
     starts, spans = ends_px[:, 0], ends_px[:, 1] - ends_px[:, 0]
     flat_px = np.maximum(np.hypot(spans[:, 0], spans[:, 1]), 1e-3)
     table = np.array([*starts.T, *spans.T, flat_px, radii_px[:, 0], radii_px[:, 1] - radii_px[:, 0]], dtype=_F)
@@ -86,4 +83,4 @@ def _surface(
     facing = np.clip(normal_x * _LIGHT[0] + normal_y * _LIGHT[1] + normal_z * _LIGHT[2], -1, 1)
     light = _F(0.26) + _F(0.16) * normal_z + _F(0.58) * (_F(0.5) + _F(0.5) * facing) ** 2
     nearness_px = start_z + along * span_z + normal_z * radius
-    return capsule, pixel[touched], np.minimum(cover[touched], 1), nearness_px, light
+    return touched, np.minimum(cover[touched], 1), nearness_px, light

@@ -17,11 +17,11 @@ GRID_RGB = (88, 99, 122)
 TRAIL_RGB = (110, 226, 176)
 SHADOW_RGB = (12, 14, 20)
 
-_TURN_RAD = np.radians(38)
+_TURN_RAD = np.radians(-38)  # to the figure's right, so that it walks to the picture's right
 _PITCH_RAD = np.radians(15)
 _TRAIL_S = 8.0
-_TRAIL_POINTS = 80
-_SUN = np.array([0.3, 0.22])  # How far a shadow falls to the right and away, per unit of height.
+_TRAIL_POINTS = 60
+_SUN = np.array([-0.3, 0.22])  # How far a shadow falls to the right and away, per unit of height.
 # In statures:
 _DISTANCE = 3.2
 _FLOOR_RADIUS = 1.9
@@ -164,8 +164,9 @@ class Stage:
 
     def _paint_shadow(self, image: Image.Image, ends_m: Floats, target_m: Floats) -> None:
         fall = _SUN[0] * self._axes[0] + _SUN[1] * self._away - (0, 1, 0)
-        ends_px, px_per_m = self._project(ends_m + ends_m[..., 1:2] * fall, target_m)
-        widths_px = (self._figure.radii_m * px_per_m).mean(axis=1)
+        thick = self._figure.radii_m[:, 0] > 0.2 * self._figure.radii_m.max()  # Fingers cast none.
+        ends_px, px_per_m = self._project(ends_m[thick] + ends_m[thick, :, 1:2] * fall, target_m)
+        widths_px = (self._figure.radii_m[thick] * px_per_m).mean(axis=1)
         if box := self._box(ends_px[..., :2], 14):
             mask = Image.new("L", (box[2] - box[0], box[3] - box[1]))
             draw = ImageDraw.Draw(mask)
