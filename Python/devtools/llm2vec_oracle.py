@@ -78,7 +78,14 @@ def _run_oracle(python: Path) -> dict[str, np.ndarray]:
             shutil.copytree(PARITY / role, Path(scratch, repo))
         out = Path(scratch, "oracle.safetensors")
         command = [str(python), "-I", str(Path(__file__).resolve()), "--write-reference", str(out)]
-        subprocess.run(command, cwd=scratch, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=True)
+        # The old transformers would try to migrate the user's own cache.
+        settings = {
+            "HF_HUB_CACHE": scratch,
+            "HF_HUB_OFFLINE": "1",
+            "TRANSFORMERS_VERBOSITY": "error",
+            "TQDM_DISABLE": "1",
+        }
+        subprocess.run(command, cwd=scratch, env=os.environ | settings, check=True)
         return load_file(out)
 
 

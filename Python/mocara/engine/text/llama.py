@@ -28,7 +28,7 @@ class StreamedLlama:
             settings = json.loads(path.read_bytes())
             if settings["model_type"] != "llama":
                 raise ValueError(f"its model_type is {settings['model_type']!r}, not 'llama'")
-            self._config = config = LlamaConfig(**settings, attn_implementation="sdpa")
+            self._config = config = LlamaConfig(**settings | {"attn_implementation": "sdpa"})
             layer = self._empty_layer()
             self._rotary = LlamaRotaryEmbedding(config).to(device)
         layers = range(config.num_hidden_layers)
@@ -133,7 +133,7 @@ class _Adapter:
             rank = config["r"]
             self._scale = config["lora_alpha"] / rank
         self._path = folder / "adapter_model.safetensors"
-        shapes = {}
+        shapes: dict[str, tuple[int, int]] = {}
         for projection, (outputs, inputs) in projections.items():
             shapes |= {_factor(projection, "A"): (rank, inputs), _factor(projection, "B"): (outputs, rank)}
         check_tensors(self._path, shapes, and_no_others=True)
