@@ -1,0 +1,165 @@
+"""Animation sequences with real keys, the controller that writes them, and sampling."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import numpy as np
+
+from tests.simulated_editor import process
+from tests.simulated_editor.api.assets import Factory
+from tests.simulated_editor.api.meshes import AnimPose, AnimPoseSpaces, SkeletalMesh, Skeleton
+from tests.simulated_editor.api.objects import Object, StructBase
+from tests.simulated_editor.api.shell import log_error
+from tests.simulated_editor.api.structs import FrameNumber, FrameRate, Quat, Transform, Vector, numbers
+from tests.simulated_editor.api.values import Array, Name, Text
+from tests.simulated_editor.bones import matrices_of
+from tests.simulated_editor.boundary import Property
+
+__all__ = [
+    "AnimPoseEvaluationOptions",
+    "AnimPoseExtensions",
+    "AnimSequence",
+    "AnimSequenceBase",
+    "AnimSequenceFactory",
+    "AnimationDataController",
+    "AnimationDataModel",
+    "AnimationLibrary",
+]
+
+
+class AnimationDataModel(Object):
+    def get_frame_rate(self) -> FrameRate:
+        return FrameRate(*self._outer._rate.as_integer_ratio())
+
+    def get_number_of_frames(self) -> int:
+        return self._outer._key_count - 1
+
+    def get_number_of_keys(self) -> int:
+        return self._outer._key_count
+
+    def get_bone_track_names(self) -> Array[Name]:
+        return list(self._outer._tracks)
+
+
+class AnimationDataController(Object):
+    def open_bracket(self, title: Text, should_transact: bool = True):
+        process.editor.open_brackets += 1
+
+    def close_bracket(self, should_transact: bool = True):
+        process.editor.open_brackets -= 1
+
+    def set_frame_rate(self, frame_rate: FrameRate, should_transact: bool = True):
+        rate = Fraction(frame_rate.numerator, frame_rate.denominator)
+        if 1 in (rate / self._outer._rate).as_integer_ratio():
+            self._outer._rate = rate
+        else:
+            log_error(f"Incompatible frame rate provided: {rate} is not a multiple or factor of {self._outer._rate}")
+
+    def set_number_of_frames(self, new_length_in_frames: FrameNumber, should_transact: bool = True):
+        if new_length_in_frames.value < 1:
+            log_error("Invalid number of frames: a sequence has at least one")
+        else:
+            self._outer._key_count = new_length_in_frames.value + 1
+
+    def add_bone_curve(self, bone_name: Name, should_transact: bool = True) -> bool:
+        sequence = self._outer
+        if bone_name in sequence._tracks or sequence._skeleton._bones.find(bone_name) is None:
+            return False
+        sequence._tracks[bone_name] = None
+        return True
+
+    def set_bone_track_keys(
+        self,
+        bone_name: Name,
+        positional_keys: Array[Vector],
+        rotational_keys: Array[Quat],
+        scaling_keys: Array[Vector],
+        should_transact: bool = True,
+    ) -> bool:
+        sequence = self._outer
+        lengths = {len(positional_keys), len(rotational_keys), len(scaling_keys)}
+        if bone_name not in sequence._tracks or lengths != {sequence._key_count}:
+            log_error(f"Cannot set keys on {bone_name}: no such track, or not {sequence._key_count} keys of each kind")
+            return False
+        xyzw = np.array(numbers(rotational_keys))
+        if not np.allclose(np.linalg.norm(xyzw, axis=1), 1, atol=1e-3) or not np.allclose(numbers(scaling_keys), 1):
+            process.editor.faults.append(f"{bone_name} was given keys that scale it")
+        if (np.sum(xyzw[1:] * xyzw[:-1], axis=1) < 0).any():
+            process.editor.faults.append(f"{bone_name} was given quaternions that flip sign")
+        sequence._tracks[bone_name] = np.array(numbers(positional_keys), np.float32), xyzw.astype(np.float32)
+        return True
+
+
+class AnimSequenceBase(Object):
+    data_model_interface = Property(AnimationDataModel, read_only=True)
+    controller = Property(AnimationDataController, read_only=True)
+
+    def get_skeleton(self) -> Skeleton:
+        return self._skeleton
+
+    def get_play_length(self) -> float:
+        return float((self._key_count - 1) / self._rate)
+
+
+class AnimSequence(AnimSequenceBase):
+    _class_path = "/Script/Engine.AnimSequence"
+    enable_root_motion = Property(bool, False, editor_only=True)
+
+    def _local_poses(self, bones, keys=slice(None)):
+        """Translations `[T, B, 3]` and rotations `[T, B, 3, 3]`. A bone without keys keeps the pose of `bones`."""
+        count = len(range(self._key_count)[keys])
+        translations, rotations = np.tile(bones.translations, (count, 1, 1)), np.tile(bones.rotations, (count, 1, 1, 1))
+        for bone, name in enumerate(bones.names):
+            if track := self._tracks.get(Name(name)):
+                translations[:, bone], rotations[:, bone] = track[0][keys], matrices_of(track[1][keys])
+        return translations, rotations
+
+
+def new_sequence(skeleton, rate, key_count=2):
+    sequence = AnimSequence()
+    sequence._skeleton, sequence._rate, sequence._key_count, sequence._tracks = skeleton, rate, key_count, {}
+    for name, part in {"data_model_interface": AnimationDataModel(), "controller": AnimationDataController()}.items():
+        part._outer, sequence._values[name] = sequence, part
+    return sequence
+
+
+class AnimSequenceFactory(Factory):
+    target_skeleton, preview_skeletal_mesh = Property(Skeleton), Property(SkeletalMesh)
+
+    def _create(self):
+        return self.target_skeleton and new_sequence(self.target_skeleton, process.editor.default_frame_rate)
+
+
+class AnimationLibrary(Object):
+    @classmethod
+    def get_num_keys(cls, animation_sequence_base: AnimSequenceBase) -> int:
+        return animation_sequence_base._key_count
+
+
+class AnimPoseEvaluationOptions(StructBase):
+    extract_root_motion, incorporate_root_motion_into_pose = Property(bool, False), Property(bool, False)
+    should_retarget = Property(bool, False)
+    optional_skeletal_mesh = Property(SkeletalMesh)
+
+
+class AnimPoseExtensions(Object):
+    @classmethod
+    def get_anim_pose_at_frame(
+        cls, animation_sequence_base: AnimSequenceBase, frame_index: int, evaluation_options: AnimPoseEvaluationOptions
+    ) -> AnimPose:
+        sequence = animation_sequence_base
+        if not 0 <= frame_index < sequence._key_count:
+            return AnimPose()
+        bones = (evaluation_options.optional_skeletal_mesh or sequence._skeleton)._bones
+        translations, rotations = sequence._local_poses(bones, slice(frame_index, frame_index + 1))
+        locked = sequence.get_editor_property("enable_root_motion")
+        if evaluation_options.extract_root_motion or (
+            locked and not evaluation_options.incorporate_root_motion_into_pose
+        ):
+            translations[0, 0], rotations[0, 0] = bones.translations[0], bones.rotations[0]
+        return AnimPose._of(bones, translations[0], rotations[0])
+
+    @classmethod
+    def get_bone_pose(cls, pose: AnimPose, bone_name: Name, space: AnimPoseSpaces = AnimPoseSpaces.LOCAL) -> Transform:
+        return pose.get_bone_pose(bone_name, space)

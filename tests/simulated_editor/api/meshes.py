@@ -1,0 +1,115 @@
+"""Skeletons, skeletal meshes, and the components and actors that show them."""
+
+from __future__ import annotations
+
+from tests.simulated_editor.api.objects import Class, Object, StructBase
+from tests.simulated_editor.api.shell import log_warning
+from tests.simulated_editor.api.structs import Transform
+from tests.simulated_editor.api.values import Array, EnumBase, Name
+from tests.simulated_editor.bones import xyzw_of
+from tests.simulated_editor.boundary import Property
+from tests.simulated_editor.process import since
+
+__all__ = ["Actor", "ActorComponent", "AnimPose", "AnimPoseSpaces", "SkeletalMesh", "SkeletalMeshComponent", "Skeleton"]
+
+
+class AnimPoseSpaces(EnumBase):
+    LOCAL = 0
+    WORLD = 1
+
+
+class AnimPose(StructBase):
+    _bones = None
+
+    @classmethod
+    def _of(cls, bones, translations, rotations):
+        pose = cls()
+        pose._bones = bones
+        pose._spaces = (translations, rotations), bones.to_component(translations, rotations)
+        return pose
+
+    def is_valid(self) -> bool:
+        return self._bones is not None
+
+    def get_bone_names(self) -> Array[Name]:
+        return self._bones.names
+
+    def get_bone_pose(self, bone_name: Name, space: AnimPoseSpaces = AnimPoseSpaces.LOCAL) -> Transform:
+        if self._bones is None or (bone := self._bones.find(bone_name)) is None:
+            log_warning(f"Invalid bone name {bone_name} for the pose")
+            return Transform()
+        translations, rotations = self._spaces[space.value]
+        return Transform._of(translations[bone], xyzw_of(rotations[bone]))
+
+
+class Skeleton(Object):
+    """Shared by meshes, whose bones and proportions need not be its own."""
+
+    _class_path = "/Script/Engine.Skeleton"
+
+    def get_reference_pose(self) -> AnimPose:
+        return AnimPose._of(self._bones, self._bones.translations, self._bones.rotations)
+
+
+class SkeletalMesh(Object):
+    _class_path = "/Script/Engine.SkeletalMesh"
+    skeleton = Property(Skeleton, read_only=True)
+
+    @since("5.8")
+    def get_bone_parent(self, bone_name: Name) -> Name:
+        return _parent_name(self._bones, bone_name)
+
+
+def new_skeleton(bones):
+    skeleton = Skeleton()
+    skeleton._bones = bones
+    return skeleton
+
+
+def new_mesh(bones, skeleton):
+    mesh = SkeletalMesh()
+    mesh._bones, mesh._values["skeleton"] = bones, skeleton
+    return mesh
+
+
+def _parent_name(bones, name):
+    bone = bones.find(name)
+    return bones.names[bones.parents[bone]] if bone else "None"
+
+
+class ActorComponent(Object):
+    _name = "None"
+
+    def get_name(self) -> str:
+        return self._name
+
+
+class SkeletalMeshComponent(ActorComponent):
+    leader_pose_component = Property(Object, read_only=True)
+    _mesh = None
+
+    def set_skeletal_mesh_asset(self, new_mesh: SkeletalMesh):
+        self._mesh = new_mesh
+
+    def get_skeletal_mesh_asset(self) -> SkeletalMesh:
+        return self._mesh
+
+    def get_num_bones(self) -> int:
+        return len(self._mesh._bones.names) if self._mesh else 0
+
+    def get_bone_name(self, bone_index: int) -> Name:
+        return self._mesh._bones.names[bone_index]
+
+    def get_parent_bone(self, bone_name: Name) -> Name:
+        return _parent_name(self._mesh._bones, bone_name)
+
+    def get_ref_pose_transform(self, bone_index: int) -> Transform:
+        bones = self._mesh._bones
+        return Transform._of(bones.translations[bone_index], xyzw_of(bones.rotations[bone_index]))
+
+
+class Actor(Object):
+    _components = ()
+
+    def get_components_by_class(self, component_class: Class = None) -> Array[ActorComponent]:
+        return [component for component in self._components if isinstance(component, component_class._type)]

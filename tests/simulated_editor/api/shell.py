@@ -1,0 +1,148 @@
+"""The editor around the assets: its log, ticks, folders, console and dialogs."""
+
+from __future__ import annotations
+
+import os
+from enum import auto
+
+from tests.simulated_editor import process
+from tests.simulated_editor.api.objects import Object
+from tests.simulated_editor.api.values import EnumBase, Text
+from tests.simulated_editor.boundary import Wrapper, exposed
+
+__all__ = [
+    "AppMsgType",
+    "AppReturnType",
+    "EditorDialog",
+    "Paths",
+    "ScopedSlowTask",
+    "SystemLibrary",
+    "get_interpreter_executable_path",
+    "log",
+    "log_error",
+    "log_warning",
+    "register_python_shutdown_callback",
+    "register_slate_post_tick_callback",
+    "unregister_python_shutdown_callback",
+    "unregister_slate_post_tick_callback",
+]
+
+
+@exposed
+def log(arg):
+    process.editor.log.append(("info", str(arg)))
+
+
+@exposed
+def log_warning(arg):
+    process.editor.log.append(("warning", str(arg)))
+
+
+@exposed
+def log_error(arg):
+    process.editor.log.append(("error", str(arg)))
+
+
+@exposed
+def get_interpreter_executable_path() -> str:
+    return _relative(process.editor.interpreter)
+
+
+@exposed
+def register_slate_post_tick_callback(callable):
+    process.editor.tick_callbacks[handle := object()] = callable
+    return handle
+
+
+@exposed
+def unregister_slate_post_tick_callback(handle):
+    del process.editor.tick_callbacks[handle]
+
+
+@exposed
+def register_python_shutdown_callback(callable):
+    process.editor.shutdown_callbacks[handle := object()] = callable
+    return handle
+
+
+@exposed
+def unregister_python_shutdown_callback(handle):
+    del process.editor.shutdown_callbacks[handle]
+
+
+def _relative(path):
+    """Relative to the editor's binaries, which are not in the working directory."""
+    try:
+        return os.path.relpath(path, process.editor.binaries_dir).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return str(path)
+
+
+class Paths(Object):
+    @classmethod
+    def project_dir(cls) -> str:
+        return _relative(process.editor.project_dir) + "/"
+
+    @classmethod
+    def project_saved_dir(cls) -> str:
+        return cls.project_dir() + "Saved/"
+
+    @classmethod
+    def convert_relative_path_to_full(cls, path: str, base_path: str = "") -> str:
+        full = os.path.normpath(f"{base_path or process.editor.binaries_dir}/{path}" if path[:1] == "." else path)
+        return full.replace(os.sep, "/") + "/" * path.endswith("/")
+
+
+class SystemLibrary(Object):
+    @classmethod
+    def get_engine_version(cls) -> str:
+        return f"{process.editor.version}.0-0+++UE5+Release-{process.editor.version}"
+
+    @classmethod
+    def get_command_line(cls) -> str:
+        return "Game.uproject" + " -run=pythonscript -script=job.py" * process.editor.commandlet
+
+    @classmethod
+    def execute_console_command(cls, world_context_object: Object, command: str):
+        process.editor.console(command)
+
+
+class AppMsgType(EnumBase):
+    OK = auto()
+    YES_NO = auto()
+
+
+class AppReturnType(EnumBase):
+    NO = auto()
+    YES = auto()
+    OK = auto()
+
+
+class EditorDialog(Object):
+    @classmethod
+    def show_message(
+        cls, title: Text, message: Text, message_type: AppMsgType, default_value: AppReturnType = AppReturnType.NO
+    ) -> AppReturnType:
+        process.editor.show_dialog(str(title))
+        return AppReturnType.OK if message_type is AppMsgType.OK else default_value
+
+
+class ScopedSlowTask(Wrapper):
+    def __init__(self, work, desc="", enabled=True):
+        self._title, self._shown = str(desc), False
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, type, value, traceback):
+        return False
+
+    def make_dialog(self, can_cancel: bool = False, allow_in_pie: bool = False):
+        self._shown = True
+
+    def enter_progress_frame(self, work: float = 1.0, desc: Text = ""):
+        if self._shown:
+            process.editor.show_dialog(self._title)
+
+    def should_cancel(self) -> bool:
+        return process.editor.user_cancels

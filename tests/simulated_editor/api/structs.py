@@ -1,0 +1,75 @@
+"""Vectors, rotations and time."""
+
+from __future__ import annotations
+
+import math
+
+from tests.simulated_editor.api.objects import StructBase
+from tests.simulated_editor.boundary import Property, convert
+
+__all__ = ["FrameNumber", "FrameRate", "Quat", "Rotator", "Transform", "Vector"]
+
+
+class Vector(StructBase):
+    x, y, z = Property(float), Property(float), Property(float)
+
+    def __init__(self, x=0.0, y=0.0, z=0.0):
+        self._fill(x=x, y=y, z=z)
+
+
+class Quat(StructBase):
+    x, y, z, w = Property(float), Property(float), Property(float), Property(float)
+
+    def __init__(self, x=0.0, y=0.0, z=0.0, w=0.0):
+        self._fill(x=x, y=y, z=z, w=w)
+
+
+class Rotator(StructBase):
+    roll, pitch, yaw = Property(float), Property(float), Property(float)
+
+    def __init__(self, roll=0.0, pitch=0.0, yaw=0.0):
+        self._fill(roll=roll, pitch=pitch, yaw=yaw)
+
+    def quaternion(self) -> Quat:
+        """Roll about -X, then pitch about -Y, then yaw about +Z."""
+        halves = [math.radians(angle) / 2 for angle in (-self.roll, -self.pitch, self.yaw)]
+        (sx, sy, sz), (cx, cy, cz) = map(math.sin, halves), map(math.cos, halves)
+        return Quat(
+            sx * cy * cz - cx * sy * sz,
+            cx * sy * cz + sx * cy * sz,
+            cx * cy * sz - sx * sy * cz,
+            cx * cy * cz + sx * sy * sz,
+        )
+
+
+class Transform(StructBase):
+    translation, rotation, scale3d = Property(Vector), Property(Quat), Property(Vector)
+
+    def __init__(self, location=None, rotation=None, scale=None):
+        turn = convert(rotation or Rotator(), Rotator).quaternion()
+        self._fill(translation=location or Vector(), rotation=turn, scale3d=scale or Vector(1, 1, 1))
+
+    @classmethod
+    def _of(cls, translation, xyzw, scale=(1, 1, 1)):
+        transform = object.__new__(cls)
+        transform._fill(translation=Vector(*translation), rotation=Quat(*xyzw), scale3d=Vector(*scale))
+        return transform
+
+
+class FrameNumber(StructBase):
+    value = Property(int)
+
+    def __init__(self, value=0):
+        self._fill(value=value)
+
+
+class FrameRate(StructBase):
+    numerator, denominator = Property(int), Property(int)
+
+    def __init__(self, numerator=0, denominator=1):
+        self._fill(numerator=numerator, denominator=denominator)
+
+
+def numbers(structs):
+    """The fields of each struct in an Array, as rows."""
+    return [list(struct._values.values()) for struct in structs._items]
