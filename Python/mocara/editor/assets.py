@@ -1,0 +1,103 @@
+"""Naming, making, finding and saving assets. Nothing is ever overwritten."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TypeVar
+
+import unreal
+
+from mocara.editor import log
+from mocara.editor.dispatcher import Steps
+from mocara.runtime.errors import MocaraError
+
+Asset = TypeVar("Asset", bound=unreal.Object)
+
+_COMPLETE = "Complete"  # tagged last, so an asset whose building was cut short lacks it
+
+
+class Saver:
+    """Saves assets as they are made, if the settings say so, and remembers which it could not."""
+
+    def __init__(self, enabled: bool) -> None:
+        self.enabled = enabled
+        self.failed: list[str] = []
+
+    def save(self, asset: unreal.Object) -> None:
+        if self.enabled and not unreal.EditorAssetLibrary.save_loaded_asset(asset, only_if_is_dirty=False):
+            self.failed.append(path_of(asset))
+
+
+def wait_for_registry() -> Steps[None]:
+    """Until its first scan ends, assets that exist look missing."""
+    registry = unreal.AssetRegistryHelpers.get_asset_registry()
+    if registry.is_loading_assets():
+        log.say("Waiting for the editor to finish discovering assets")
+    while registry.is_loading_assets():
+        yield
+
+
+def path_of(asset: unreal.Object) -> str:
+    """Such as `/Game/Folder/Name`."""
+    return asset.get_path_name().partition(".")[0]
+
+
+def numbered(name: str) -> Iterator[str]:
+    """`name`, `name_2` and so on. The editor's own unique names would turn candidate `C01` into `C02`."""
+    return itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+
+
+def free_name(name: str, *folders: str) -> str:
+    exists = unreal.EditorAssetLibrary.does_asset_exist
+    return next(free for free in numbered(name) if not any(exists(f"{folder}/{free}") for folder in folders))
+
+
+def find(kind: type[Asset], folder: str, name: str, fits: Callable[[Asset], bool]) -> Asset | None:
+    """A complete asset of ours that fits, among the assets and subfolders that `numbered` names."""
+    ours = re.compile(re.escape(f"{folder}/{name}") + r"(_\d+)?[./]", re.IGNORECASE)
+    for path in sorted(filter(ours.match, unreal.EditorAssetLibrary.list_assets(folder))):
+        asset = unreal.EditorAssetLibrary.load_asset(path)
+        if isinstance(asset, kind) and _tag(asset, _COMPLETE) and fits(asset):
+            return asset
+    return None
+
+
+@contextmanager
+def building(kind: type[Asset], factory: unreal.Factory, folder: str, name: str) -> Iterator[Asset]:
+    """A new asset under a free name. It is deleted if the block fails, and marked complete if not."""
+    name = free_name(name, folder)
+    asset = unreal.AssetToolsHelpers.get_asset_tools().create_asset(name, folder, kind.static_class(), factory)
+    if not isinstance(asset, kind):
+        raise MocaraError(f"The editor could not create {folder}/{name}. Check the folders in Config/Mocara.json.")
+    with discarded_on_error(asset):
+        yield asset
+    mark_complete(asset)
+
+
+@contextmanager
+def discarded_on_error(*new_assets: unreal.Object) -> Iterator[None]:
+    try:
+        yield
+    except Exception:  # not GeneratorExit: at shutdown assets are left alone
+        for asset in new_assets:
+            if not unreal.EditorAssetLibrary.delete_loaded_asset(asset):
+                log.warn(f"{path_of(asset)} is unusable and could not be deleted. Please delete it.")
+        raise
+
+
+def mark_complete(asset: unreal.Object) -> None:
+    set_tags(asset, {_COMPLETE: "1"})
+
+
+def set_tags(asset: unreal.Object, tags: Mapping[str, str]) -> None:
+    for tag, value in tags.items():
+        unreal.EditorAssetLibrary.set_metadata_tag(asset, unreal.Name(f"Mocara.{tag}"), value)
+
+
+def show(asset: unreal.Object) -> None:
+    unreal.EditorAssetLibrary.sync_browser_to_objects(unreal.Array.cast(str, [asset.get_path_name()]))
+
+
+def _tag(asset: unreal.Object, tag: str) -> str:
+    return unreal.EditorAssetLibrary.get_metadata_tag(asset, unreal.Name(f"Mocara.{tag}"))

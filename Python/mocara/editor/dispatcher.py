@@ -1,0 +1,111 @@
+"""Running long work without freezing the editor.
+
+A task is a generator, which goes on to its next `yield` once a tick. What does not need `unreal` goes `in_background`.
+"""
+
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from typing import TypeVar
+
+import unreal
+
+from mocara.editor import log
+from mocara.runtime.errors import MocaraError
+
+T = TypeVar("T")
+Steps = Generator[None, None, T]
+Say = Callable[[str], None]
+
+
+class _Dispatcher:
+    """Ticks only while it has tasks, so an idle editor pays nothing."""
+
+    def __init__(self) -> None:
+        self._tasks: list[Steps[None]] = []
+        self._tick_handle: object = None
+        self._shutdown_handle: object = None
+        self._stepping = False
+
+    def start(self, task: Steps[None]) -> None:
+        if self._shutdown_handle is None:
+            self._shutdown_handle = unreal.register_python_shutdown_callback(self._shut_down)
+        if self._tick_handle is None:
+            self._tick_handle = unreal.register_slate_post_tick_callback(self._tick)
+        self._tasks.append(task)
+
+    def _tick(self, _seconds: float) -> None:
+        if self._stepping:  # the importer's and the retargeter's dialogs tick the editor from inside a step
+            return
+        self._stepping = True
+        try:
+            for task in list(self._tasks):
+                if not _step(task):
+                    self._tasks.remove(task)
+        finally:
+            self._stepping = False
+        if not self._tasks:
+            self._stop_ticking()
+
+    def _stop_ticking(self) -> None:
+        if self._tick_handle is not None:
+            unreal.unregister_slate_post_tick_callback(self._tick_handle)
+            self._tick_handle = None
+
+    def _shut_down(self) -> None:
+        self._stop_ticking()
+        while self._tasks:
+            self._tasks.pop().close()
+
+
+def _step(task: Steps[None]) -> bool:
+    """Whether the task has more to do."""
+    try:
+        next(task)
+        return True
+    except StopIteration:
+        pass
+    except MocaraError as error:
+        log.fail(str(error))
+    except Exception:
+        log.fail(f"Stopped by an unexpected error. Please report it.\n{traceback.format_exc()}")
+    return False
+
+
+start = _Dispatcher().start
+
+
+def in_background(work: Callable[[Say], T]) -> Steps[T]:
+    """The result of `work`, run on a thread that must not touch `unreal`.
+
+    `work` logs through the function that it is given, which raises once the editor has begun to close.
+    """
+    outcome: Future[T] = Future()
+    lines: deque[str] = deque()
+    abandoned = threading.Event()
+
+    def say(line: str) -> None:
+        if abandoned.is_set():
+            raise MocaraError("The editor is closing.")
+        lines.append(line)
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(say))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # A daemon, unlike an executor's thread, does not hold up the editor's exit.
+    threading.Thread(target=run, name="Mocara", daemon=True).start()
+    try:
+        done = False
+        while not done:
+            yield
+            done = outcome.done()
+            while lines:
+                log.say(lines.popleft())
+    finally:
+        abandoned.set()
+    return outcome.result()

@@ -1,0 +1,64 @@
+"""The SOMA mesh that source clips play on. It is imported once for each project."""
+
+from pathlib import Path
+
+import unreal
+
+from mocara.editor import assets, meshes
+from mocara.editor.dispatcher import Steps, in_background
+from mocara.retarget import source
+from mocara.runtime.errors import MocaraError
+
+_FOLDER = "SOMA_v1"
+
+
+def find_or_import(retarget_folder: str, saver: assets.Saver) -> Steps[unreal.SkeletalMesh]:
+    if mesh := _find(retarget_folder):
+        return mesh
+    glb = yield from in_background(lambda _: source.figure_file())
+    return _find(retarget_folder) or _import(glb, retarget_folder, saver)  # another take may have got there first
+
+
+def _find(retarget_folder: str) -> unreal.SkeletalMesh | None:
+    return assets.find(unreal.SkeletalMesh, retarget_folder, _FOLDER, lambda mesh: not _fault(mesh))
+
+
+def _fault(mesh: unreal.SkeletalMesh) -> str | None:
+    return source.difference_from_source(meshes.read_skeleton(mesh)) if mesh.skeleton else "it has no skeleton"
+
+
+def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.SkeletalMesh:
+    folders = assets.numbered(f"{retarget_folder}/{_FOLDER}")
+    task = unreal.AssetImportTask()
+    task.destination_path = next(path for path in folders if not unreal.EditorAssetLibrary.list_assets(path))
+    task.filename, task.destination_name, task.automated, task.options = str(glb), glb.stem, True, _mesh_only()
+    unreal.AssetToolsHelpers.get_asset_tools().import_asset_tasks(unreal.Array.cast(unreal.AssetImportTask, [task]))
+
+    # By class, since the importer chooses subfolders and names. Only what is in the new folder is ours to delete.
+    def is_new(asset: unreal.Object) -> bool:
+        return assets.path_of(asset).lower().startswith(f"{task.destination_path}/".lower())
+
+    imported = list(filter(is_new, task.get_objects()))
+    with assets.discarded_on_error(*imported):
+        mesh = next((asset for asset in imported if isinstance(asset, unreal.SkeletalMesh)), None)
+        if mesh is None:
+            raise MocaraError(f"The editor imported no skeletal mesh from {glb}. Enable the Interchange plugins.")
+        if fault := _fault(mesh) or (not is_new(mesh.skeleton) and f"it was put on {assets.path_of(mesh.skeleton)}"):
+            raise MocaraError(f"The editor changed the SOMA mesh as it imported it: {fault}. Please report this.")
+    assets.mark_complete(mesh)
+    saver.save(mesh.skeleton)
+    saver.save(mesh)
+    return mesh
+
+
+def _mesh_only() -> unreal.InterchangePipelineStackOverride:
+    pipeline = unreal.InterchangeGenericAssetsPipeline()
+    pipeline.mesh_pipeline.create_physics_asset = False
+    pipeline.material_pipeline.import_materials = False
+    pipeline.animation_pipeline.import_animations = False
+    common = pipeline.common_skeletal_meshes_and_animations_properties
+    if hasattr(common, "try_auto_select_skeleton"):
+        common.set_editor_property("try_auto_select_skeleton", False)
+    options = unreal.InterchangePipelineStackOverride()
+    options.add_pipeline(pipeline)
+    return options

@@ -1,0 +1,62 @@
+"""The plugin as the editor first meets it."""
+
+import json
+import subprocess
+import sys
+
+from PIL import Image
+
+import mocara
+from tests.editor.stories import PLUGIN
+
+BARE_EDITOR = """
+import json, sys, threading
+from pathlib import Path
+plugin, folder = map(Path, sys.argv[1:])
+sys.path.append(str(plugin))
+from tests.simulated_editor.editor import SimulatedEditor
+
+with SimulatedEditor(folder, plugins=[plugin]) as editor:
+    started = {
+        "modules": sorted(name for name in sys.modules if name.startswith("mocara")),
+        "names": sorted(name for name in editor.console_globals if not name.startswith("__")),
+        "activity": [len(editor.calls), len(editor.log), threading.active_count()],
+    }
+    editor.console('py Mocara.Generate("A person waves")')
+    editor.run_until_idle()
+    print(json.dumps({**started, "log": editor.log}))
+"""
+
+
+def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOCARA_CACHE_DIR", str(tmp_path / "cache"))
+    bare = subprocess.run(
+        [sys.executable, "-S", "-I", "-B", "-c", BARE_EDITOR, PLUGIN, tmp_path], capture_output=True, text=True
+    )
+    assert bare.returncode == 0, bare.stderr
+    assert json.loads(bare.stdout) == {
+        "modules": [
+            *("mocara", "mocara.editor", "mocara.editor.console", "mocara.editor.dispatcher", "mocara.editor.log"),
+            *("mocara.runtime", "mocara.runtime.errors"),
+        ],
+        "names": ["Mocara"],
+        "activity": [0, 0, 1],
+        "log": [["error", "Mocara: The packages are not installed yet. Run: py Mocara.Setup"]],
+    }
+
+
+def test_the_descriptor_is_of_an_editor_only_plugin_without_code():
+    descriptor = json.loads((PLUGIN / "Mocara.uplugin").read_bytes())
+    assert descriptor["VersionName"] == mocara.__version__
+    assert not {"Modules", "EngineVersion", "PythonRequirements"} & descriptor.keys()
+    assert all(plugin["TargetAllowList"] == ["Editor"] for plugin in descriptor["Plugins"])
+    with Image.open(PLUGIN / "Resources" / "Icon128.png") as icon:
+        assert icon.size == (128, 128)
+
+
+def test_packing_keeps_what_the_plugin_reads_and_no_tests():
+    lines = (PLUGIN / "Config" / "FilterPlugin.ini").read_text().splitlines()
+    packed = {line.removesuffix("/...") for line in lines if line.startswith("/")}
+    assert {"/Python/mocara", "/pyproject.toml", "/Config"} <= packed
+    assert not {"/Python", "/tests"} & packed
+    assert all((PLUGIN / path[1:]).exists() for path in packed)
