@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# The test models are tiny, and threads that wait for a busy core only slow them down.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("mocara", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("mocara")
 

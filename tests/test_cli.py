@@ -52,7 +52,6 @@ def test_a_request_file_with_embeddings_matches_upstream_and_prints_only_the_rec
 
 def test_embed_writes_float32_rows_for_the_cleaned_prompts(tmp_path):
     cases = json.loads((TEXT_PARITY / "cases.json").read_bytes())
-    cases = cases["cases"] if isinstance(cases, dict) else cases
     expected = load_file(TEXT_PARITY / "expected.safetensors")["float32_sanitized"]
     mocara(
         "embed", "--encoder", TEXT_PARITY, "--out", "rows.npy", "--", *(case["text"] for case in cases), cwd=tmp_path

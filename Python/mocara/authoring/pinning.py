@@ -2,13 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel, TypeAdapter
 
-from mocara.authoring.constraints import Constraint, PathConstraint
+from mocara.authoring.constraints import (
+    MAX_CONSTRAINT_BYTES,
+    Constraint,
+    Constraints,
+    PathConstraint,
+    frame_past_the_end,
+)
+from mocara.authoring.validation import validate
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
+from mocara.motion.file_rules import as_soma
 from mocara.motion.pins import PathPin, Pin, PosePin
+from mocara.runtime.errors import InputError
+from mocara.runtime.files import read_json
 
 _PARTS = {
     "fullbody": None,
@@ -17,6 +29,12 @@ _PARTS = {
     "left-foot": ("LeftFoot",),
     "right-foot": ("RightFoot",),
 }
+
+
+class _ConstraintsFile(BaseModel):
+    """A bare list, or a request that has one among its other fields."""
+
+    constraints: Constraints
 
 
 def to_pin(constraint: Constraint) -> Pin:
@@ -35,6 +53,18 @@ def to_pin(constraint: Constraint) -> Pin:
     root_xz_m = hips_m[:, ::2] if constraint.smooth_root_2d is None else np.array(constraint.smooth_root_2d)
     parts = tuple(dict.fromkeys(constraint.joint_names)) if constraint.joint_names else _PARTS[constraint.type]
     return PosePin(frames, root_xz_m, poses, parts)
+
+
+def read_pins(path: Path, clip: Clip) -> list[Pin]:
+    """The pins of a constraints file, for the clip that they were made for."""
+    if as_soma(clip.skeleton) is None:
+        raise InputError(f"{path} holds poses on SOMA, but the clip has another skeleton. Use the clip as generated.")
+    stored = read_json(path, 4 * MAX_CONSTRAINT_BYTES)  # the limit does not count indentation
+    body = stored if isinstance(stored, dict) else {"constraints": stored}
+    constraints = validate(TypeAdapter(_ConstraintsFile), body).constraints
+    if problem := frame_past_the_end(constraints, len(clip)):
+        raise InputError(problem)
+    return [to_pin(constraint) for constraint in constraints]
 
 
 def first_heading_rad(pins: Sequence[Pin]) -> float:

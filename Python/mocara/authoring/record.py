@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 
 from mocara.authoring.request import Request
 from mocara.authoring.validation import Strict
+from mocara.motion.figures import Metrics
 
 
 class ModelIdentity(Strict):
@@ -19,6 +20,7 @@ class Candidate(Strict):
     index: int  # from 0
     seed: int
     files: dict[str, str]  # file names in the record's folder, by suffix
+    metrics: Metrics
 
 
 class Record(Strict):

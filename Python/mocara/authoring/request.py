@@ -84,7 +84,9 @@ class Request(Strict):
 
 
 class EmbedRequest(Strict):
-    prompts: Annotated[list[Prompt], Field(min_length=1, max_length=MAX_EMBED_PROMPTS)]
+    prompts: Annotated[
+        list[Annotated[str, Field(max_length=10_000)]], Field(min_length=1, max_length=MAX_EMBED_PROMPTS)
+    ]
 
 
 def parse_request(body: object) -> Request:

@@ -1,6 +1,7 @@
 """The joints of a humanoid that clean-up and metrics need, on any skeleton."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,19 @@ class Body:
         return [self.legs[0].end, self.toes[0], self.legs[1].end, self.toes[1]]
 
     @property
+    def main_joints(self) -> list[int]:
+        """The trunk and limbs, which every humanoid has, so figures taken on them compare between rigs."""
+        return sorted(
+            {self.hips, *self.spine, *self.toes, *(joint for limb in self.arms + self.legs for joint in limb)}
+        )
+
+    @property
+    def solid_joints(self) -> list[int]:
+        """Those that the floor stops: the main joints, and all that hangs from the chest or an ankle."""
+        beyond = self.skeleton.lineage[:, [*self.spine[-1:], *(limb.end for limb in self.arms + self.legs)]].any(axis=1)
+        return sorted({*self.main_joints, *np.flatnonzero(beyond).tolist()})
+
+    @cached_property
     def leg_length_m(self) -> float:
         rest_m = self.skeleton.rest_pose[1][list(self.legs[0])]
         return float(np.linalg.norm(np.diff(rest_m, axis=0), axis=-1).sum())

@@ -1,11 +1,13 @@
 """Motion on a skeleton."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from mocara.motion.arrays import Bools, Floats
+from mocara.motion import rotations
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.skeleton import Skeleton
 
 
@@ -23,6 +25,7 @@ class Clip:
     foot_contacts: Bools | None = None  # [T, 4]: left ankle, left toe, right ankle, right toe
     smooth_root_m: Floats | None = None  # [T, 3]: the hips' path without their sway
     heading_cos_sin: Floats | None = None  # [T, 2], as the model gave it, so not of unit length
+    removed_travel_m: Floats | None = None  # [T, 3]: what was taken out to make the clip play in place
 
     def __post_init__(self) -> None:
         frames, joints = len(self.local_rotations), len(self.skeleton)
@@ -32,6 +35,7 @@ class Clip:
             "foot_contacts": (frames, 4),
             "smooth_root_m": (frames, 3),
             "heading_cos_sin": (frames, 2),
+            "removed_travel_m": (frames, 3),
         }.items():
             array = getattr(self, name)
             if array is not None and array.shape != shape:
@@ -63,6 +67,34 @@ class Clip:
     def positions_m(self) -> Floats:
         """`[T, J, 3]`, in the world."""
         return self._posed[1]
+
+    def poses_at(self, frames: Floats | Ints) -> "Clip":
+        """The poses at these frames, which may lie between keys, as a player interpolates them."""
+        before = np.minimum(np.floor(frames).astype(int), len(self) - 1)
+        local_rotations, translations_m = self.local_rotations[before], self.local_translations_m[before]
+        if (between := frames > before).any():
+            after, share = np.minimum(before[between] + 1, len(self) - 1), (frames - before)[between, None]
+            local_rotations[between] = rotations.slerp(local_rotations[between], self.local_rotations[after], share)
+            translations_m[between] += share[..., None] * (self.local_translations_m[after] - translations_m[between])
+        return Clip(self.skeleton, self.fps, local_rotations, translations_m)
+
+    def of_joints(self, joints: Iterable[int]) -> tuple["Clip", Ints]:
+        """Only these joints and all that they hang from, which is quicker to pose; and their indices in this clip."""
+        skeleton = self.skeleton
+        kept = np.flatnonzero(skeleton.lineage[list(joints)].any(axis=0))
+        parents = np.array(skeleton.parents)[kept]
+        part = Skeleton(
+            tuple(skeleton.joint_names[joint] for joint in kept),
+            tuple(np.where(parents < 0, -1, np.searchsorted(kept, parents)).tolist()),
+            skeleton.rest_offsets_m[kept],
+            skeleton.rest_rotations[kept],
+        )
+        return Clip(part, self.fps, self.local_rotations[:, kept], self.local_translations_m[:, kept]), kept
+
+    def positions_of_m(self, joints: Sequence[int]) -> Floats:
+        """`[T, len(joints), 3]`, without posing the rest of a large skeleton."""
+        part, kept = self.of_joints(joints)
+        return part.positions_m[:, np.searchsorted(kept, joints)]
 
     @cached_property
     def _posed(self) -> tuple[Floats, Floats]:

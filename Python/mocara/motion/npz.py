@@ -45,6 +45,7 @@ def npz_bytes(clip: Clip) -> bytes:
         "root_positions": clip.root_positions_m,
         "smooth_root_pos": smooth_m,
         "global_root_heading": heading,
+        "removed_travel": clip.removed_travel_m,
         "rest_offsets": skeleton.rest_offsets_m,
         "rest_rot_mats": skeleton.rest_rotations,
         "tip_offsets": tip_offsets_m(skeleton),
@@ -103,6 +104,8 @@ def read_npz(data: bytes) -> Clip:
         clip = replace(clip, smooth_root_m=file.floats("smooth_root_pos", (frames, 3)))
     if "global_root_heading" in file:
         clip = replace(clip, heading_cos_sin=file.floats("global_root_heading", (frames, 2)))
+    if "removed_travel" in file:
+        clip = replace(clip, removed_travel_m=file.floats("removed_travel", (frames, 3)))
     # These repeat the motion, but damage to them still means a damaged file.
     for name, shape in {"local_rot_mats": (frames, joints, 3, 3), "root_positions": (frames, 3)}.items():
         if name in file:

@@ -6,6 +6,11 @@ from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
 from mocara.motion.soma import SOMA30
 
+# How near counts as met. Hips sway about their path, so it has more room.
+POSITION_TOLERANCE_M = 0.001
+ROTATION_TOLERANCE_DEG = 1.0
+PATH_TOLERANCE_M = 0.04
+
 # A part's own joint is held in position and rotation. The joint beyond it is held in position.
 PART_JOINTS = {
     "LeftHand": ("LeftHand", "LeftHandMiddleEnd"),

@@ -48,6 +48,27 @@ def from_6d(columns: Floats) -> Floats:
     return np.stack([first, np.cross(third, first), third], axis=-1)
 
 
+def slerp(start: Floats, end: Floats, share: Floats) -> Floats:
+    """The rotations that lie `share` `[...]` of the short way from `start` to `end`."""
+    return start @ from_rotation_vectors(to_rotation_vectors(inverse(start) @ end) * share[..., None])
+
+
+def angle_rad(first: Floats, second: Floats) -> Floats:
+    """`[...]`: how far two rotations are apart."""
+    chord = np.linalg.norm(first - second, axis=(-2, -1))
+    return 2 * np.arcsin(np.minimum(chord / np.sqrt(8), 1))
+
+
+def about_up(angles_rad: Floats) -> Floats:
+    """Turns about +Y, which take +Z towards +X."""
+    return from_rotation_vectors(np.asarray(angles_rad)[..., None] * (0, 1, 0))
+
+
+def wrap_rad(angles_rad: Floats) -> Floats:
+    """The same angles, within half a turn of zero."""
+    return (angles_rad + np.pi) % (2 * np.pi) - np.pi
+
+
 def inverse(matrices: Floats) -> Floats:
     return np.swapaxes(matrices, -1, -2)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mocara.motion import rotations
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Bools, Floats
 from mocara.runtime.errors import InputError
 
 
@@ -53,18 +53,29 @@ class Skeleton:
         """Global rotations `[J, 3, 3]` and positions in metres `[J, 3]` at rest."""
         return self.forward_kinematics(self.rest_rotations, self.rest_offsets_m)
 
-    def forward_kinematics(self, local_rotations: Floats, local_translations_m: Floats) -> tuple[Floats, Floats]:
-        """Global rotations `[..., J, 3, 3]` and positions `[..., J, 3]` from whole parent-relative transforms."""
-        global_rotations = np.array(local_rotations, dtype=float)
-        positions_m = np.array(local_translations_m, dtype=float)
+    @cached_property
+    def lineage(self) -> Bools:
+        """`[J, J]`: whether the column's joint is the row's own, or one of those that it hangs from."""
+        lineage = np.eye(len(self), dtype=bool)
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
-                above = global_rotations[..., parent, :, :]
-                positions_m[..., joint, :] = positions_m[..., parent, :] + rotations.rotate(
-                    above, positions_m[..., joint, :]
-                )
-                global_rotations[..., joint, :, :] = above @ global_rotations[..., joint, :, :]
-        return global_rotations, positions_m
+                lineage[joint] |= lineage[parent]
+        return lineage
+
+    def forward_kinematics(self, local_rotations: Floats, local_translations_m: Floats) -> tuple[Floats, Floats]:
+        """Global rotations `[..., J, 3, 3]` and positions `[..., J, 3]` from whole parent-relative transforms."""
+        shape, joints = local_rotations.shape[:-1], len(self)
+        local_translations_m = np.broadcast_to(local_translations_m, shape)
+        # With the poses on the last axis, each product runs along them, which is twice as fast as many small ones.
+        transforms = np.empty((joints, 3, 4, local_translations_m.size // (3 * joints)))
+        transforms[:, :, :3] = local_rotations.reshape(-1, joints, 3, 3).transpose(1, 2, 3, 0)
+        transforms[:, :, 3] = local_translations_m.reshape(-1, joints, 3).transpose(1, 2, 0)
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                transforms[joint] = np.einsum("ijn,jkn->ikn", transforms[parent, :, :3], transforms[joint])
+                transforms[joint, :, 3] += transforms[parent, :, 3]
+        posed = transforms.transpose(3, 0, 1, 2)
+        return posed[..., :3].copy().reshape(*shape, 3), posed[..., 3].copy().reshape(shape)
 
     def to_local_rotations(self, global_rotations: Floats) -> Floats:
         """Parent-relative rotations `[..., J, 3, 3]` from global ones."""

@@ -16,10 +16,16 @@ def difference_bands(count: int, order: int, band_count: int = 3) -> Floats:
     return bands
 
 
+def stiffness_bands(count: int, fps: float, speed_s: float, acceleration_s: float) -> Floats:
+    """The cost of a correction's size, speed and acceleration. The two times set how long it takes to fade."""
+    bands = difference_bands(count, 1) * (speed_s * fps) ** 2 + difference_bands(count, 2) * (acceleration_s * fps) ** 4
+    bands[-1] += 1
+    return bands
+
+
 def low_pass(track: Floats, fps: float, cutoff_hz: float) -> Floats:
     """The slow part of `[T, ...]`. Unlike a moving average, it leaves steady travel exact up to both ends."""
     if len(track) < 3:
         return track.copy()
-    bands = difference_bands(len(track), 2) * (fps / (2 * np.pi * cutoff_hz)) ** 4
-    bands[-1] += 1
+    bands = stiffness_bands(len(track), fps, speed_s=0, acceleration_s=1 / (2 * np.pi * cutoff_hz))
     return solveh_banded(bands, track.reshape(len(track), -1)).reshape(track.shape)

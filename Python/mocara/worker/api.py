@@ -49,6 +49,10 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
         errors = [{**each, "loc": each["loc"][1:]} for each in error.errors()]  # the first part says body or query
         if errors[0]["type"] == "json_invalid":
             return _refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body is not JSON: {errors[0]['ctx']['error']}.")
+        if not isinstance(error.body, dict) and not errors[0]["loc"]:
+            return _refusal(
+                HTTPStatus.UNPROCESSABLE_ENTITY, "The body must be a JSON object, sent as application/json."
+            )
         return _refusal(HTTPStatus.UNPROCESSABLE_ENTITY, describe(errors))
 
     @app.exception_handler(InputError)

@@ -17,8 +17,12 @@ from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
 from mocara.motion.arrays import Floats
+from mocara.motion.body import soma_body
+from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
+from mocara.motion.figures import Metrics
 from mocara.motion.in_place import in_place
+from mocara.motion.metrics import measure
 from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import bundle_digest
 from mocara.worker.jobs import Job
@@ -29,6 +33,7 @@ if TYPE_CHECKING:
     from mocara.engine.text import TextEncoder
 
 log = logging.getLogger(__name__)
+_BODY = soma_body(soma.SOMA77)
 
 
 def generate(request: Request, models: Models, output_dir: Path, job: Job) -> dict[str, object]:
@@ -45,10 +50,10 @@ def generate(request: Request, models: Models, output_dir: Path, job: Job) -> di
         candidates: list[Candidate] = []
         for index in range(request.candidate_count):
             own_seed = candidate_seed(seed, index)
-            clip = _make_candidate(request, plan, model, own_seed, index, job)
+            clip, metrics = _make_candidate(request, plan, model, own_seed, index, job)
             caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
             names = files.add_candidate(index, clip, request, caption)
-            candidates = [*candidates, Candidate(index=index, seed=own_seed, files=names)]
+            candidates = [*candidates, Candidate(index=index, seed=own_seed, files=names, metrics=metrics)]
             job.report(candidates_finished=len(candidates))
         resolved = {"seed": seed, "first_heading": plan.first_heading_rad, "segments": request.beats}
         record = Record(
@@ -106,11 +111,16 @@ def _encode(encoder: "TextEncoder", prompts: list[str], job: Job) -> Floats:
     return encoder.encode(prompts, lambda done: job.report(progress=done))
 
 
-def _make_candidate(request: Request, plan: Plan, model: MotionModel, seed: int, index: int, job: Job) -> Clip:
+def _make_candidate(
+    request: Request, plan: Plan, model: MotionModel, seed: int, index: int, job: Job
+) -> tuple[Clip, Metrics]:
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
     clip = features.decode(model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count)))
-    return soma.to_soma77(in_place(clip) if request.in_place else clip)
+    clip = soma.to_soma77(clip)
+    if request.cleanup:
+        clip = clean(clip, _BODY, plan.pins)
+    return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins)
 
 
 def _identity(files: ModelFiles) -> ModelIdentity:

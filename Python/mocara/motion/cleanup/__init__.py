@@ -1,0 +1,1 @@
+"""Planted feet and exact pins, by the smallest smooth change to a whole clip."""

@@ -1,0 +1,84 @@
+"""Clean-up of one clip: the entry point."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mocara.motion import rotations, soma
+from mocara.motion.arrays import Floats, Ints
+from mocara.motion.body import Body
+from mocara.motion.cleanup import ground
+from mocara.motion.cleanup.goals import Goals, HeadingGoal, JointGoal, PathGoal
+from mocara.motion.cleanup.merging import MergedPins, merge_pins
+from mocara.motion.cleanup.solver import solve
+from mocara.motion.cleanup.warp import warp_to_pins
+from mocara.motion.clip import Clip
+from mocara.motion.contacts import contacts_of
+from mocara.motion.in_place import in_place, travel_m, with_travel
+from mocara.motion.pins import PATH_TOLERANCE_M, Pin
+
+_PATH_RADIUS_M = PATH_TOLERANCE_M - 0.001
+
+
+def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
+    """Plant the feet, lift what is under the floor and meet the pins, which need a SOMA clip.
+
+    Pins win over the floor, the floor over paths, and paths over planted feet. `metrics.pin_errors` tells what was met.
+    """
+    if clip.removed_travel_m is not None:
+        return in_place(clean(with_travel(clip), body, pins), body.hips)
+    contacts = contacts_of(clip, body)
+    merged = merge_pins(pins, len(clip))
+    warped = warp_to_pins(clip, merged, _PATH_RADIUS_M)
+    on_path, facing = np.flatnonzero(~np.isnan(merged.path_xz_m[:, 0])), np.flatnonzero(~np.isnan(merged.headings_rad))
+    goals = Goals(
+        foot_steps_m=ground.foot_steps_m(warped, body, contacts),
+        floors_m=_floors_m(warped, body, merged),
+        joints=[
+            JointGoal(
+                clip.skeleton.index(part),
+                pose.frames.astype(float),
+                pose.positions_m[:, soma.SOMA30.index(part)],
+                pose.global_rotations[:, soma.SOMA30.index(part)],
+            )
+            for part, pose in merged.parts.items()
+        ],
+        path=PathGoal(on_path, merged.path_xz_m[on_path], _PATH_RADIUS_M) if len(on_path) else None,
+        heading=HeadingGoal(facing, merged.headings_rad[facing]) if len(facing) else None,
+        held_frames=_held_frames(body, merged),
+    )
+    solved = solve(warped, body, goals)
+    if clip.smooth_root_m is not None:  # keeps the path that a file stores under the hips
+        moved_m = solved.root_positions_m - clip.root_positions_m
+        solved = replace(solved, smooth_root_m=clip.smooth_root_m + travel_m(moved_m, clip.fps) + moved_m * (0, 1, 0))
+    return replace(solved, foot_contacts=contacts, heading_cos_sin=None)
+
+
+def _floors_m(warped: Clip, body: Body, pins: MergedPins) -> Floats:
+    """A pin under the floor shows that the floor is lower than assumed, as it is down a stair."""
+    floors_m = np.minimum(
+        ground.floors_m(body), warped.positions_m[pins.full_body.frames, :, 1].min(axis=0, initial=np.inf)
+    )
+    for part, pose in pins.parts.items():
+        joint, own = body.skeleton.index(part), soma.SOMA30.index(part)
+        # What hangs from a pinned hand or foot is fixed with it.
+        fixed = [joint] if part == "Hips" else np.flatnonzero(body.skeleton.lineage[:, joint])
+        arms_m = warped.positions_m[pose.frames[:, None], fixed] - warped.positions_m[pose.frames, joint, None]
+        turns = pose.global_rotations[:, own] @ rotations.inverse(warped.global_rotations[pose.frames, joint])
+        heights_m = pose.positions_m[:, own, None, 1] + rotations.rotate(turns[:, None], arms_m)[..., 1]
+        floors_m[fixed] = np.minimum(floors_m[fixed], heights_m.min(axis=0))
+    return floors_m
+
+
+def _held_frames(body: Body, pins: MergedPins) -> dict[int, Ints]:
+    """The warp met full-body pins exactly, so they only need holding; but a limb with a later pin must stay free."""
+    if not pins.full_body.pinned.any():
+        return {}
+    held = dict.fromkeys([body.hips, body.spine[0], *body.toes], pins.full_body.frames)
+    for limb in (*body.arms, *body.legs):
+        own = pins.parts.get(body.skeleton.joint_names[limb.end])
+        held |= dict.fromkeys(
+            limb, np.flatnonzero(pins.full_body.pinned & ~own.pinned) if own else pins.full_body.frames
+        )
+    return held

@@ -1,0 +1,26 @@
+"""Finding the planted feet of a clip that does not say where they are."""
+
+import numpy as np
+from scipy import ndimage
+
+from mocara.motion.arrays import Bools
+from mocara.motion.body import Body
+from mocara.motion.clip import Clip
+from mocara.motion.soma import velocities_m_s
+
+# In leg lengths. Looser than Kimodo's own rule, since the feet that need cleaning are the ones that slide.
+_MAX_SPEED_LEGS_S = 0.3
+_MAX_LIFT_LEGS = 0.035, 0.06  # ankle and toe, above their standing heights
+_STEADY_S = 0.1
+
+
+def contacts_of(clip: Clip, body: Body) -> Bools:
+    """`[T, 4]`: the clip's own contacts, or else where an ankle or toe is low and, but for jitter, slow."""
+    if clip.foot_contacts is not None:
+        return clip.foot_contacts
+    feet_m = clip.positions_of_m(body.contact_joints)
+    window = 2 * round(_STEADY_S * clip.fps / 2 - 0.25) + 1
+    speeds_m_s = np.linalg.norm(velocities_m_s(feet_m, clip.fps), axis=-1)
+    slow = ndimage.median_filter(speeds_m_s, (window, 1), mode="nearest") < _MAX_SPEED_LEGS_S * body.leg_length_m
+    highest_m = np.array([body.ankle_height_m, body.toe_height_m]) + np.array(_MAX_LIFT_LEGS) * body.leg_length_m
+    return slow & (feet_m[..., 1] < np.tile(highest_m, 2))
