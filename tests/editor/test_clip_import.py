@@ -9,6 +9,7 @@ import pytest
 from mocara.motion.formats import read_clip, write_clip
 from tests.editor.stories import (
     GENERATED,
+    LIMBS,
     MANNY,
     RETARGET,
     RETARGETER,
@@ -58,7 +59,10 @@ def test_limbs_of_real_characters_follow_a_real_kimodo_take(open_editor, shared_
     mesh = add_character(MANNY, read_rig(shared_data / "rigs" / f"{rig}.json"))
     result = import_take(editor, example)
     assert problems(editor) == []
-    assert max(direction_errors_deg(read_clip(example), result, mesh).values()) < 3
+    errors = direction_errors_deg(
+        read_clip(example), result, mesh, [*LIMBS, (("Hips", "Neck1"), ("pelvis", "neck_01"))]
+    )
+    assert errors.pop("pelvis") < 5 and max(errors.values()) < 3
     assert len(editor.content.find(f"{RETARGET}/IK_SKM_Manny")._chains) == 21
 
 

@@ -26,6 +26,26 @@ with SimulatedEditor(folder, plugins=[plugin]) as editor:
     editor.run_until_idle()
     print(json.dumps({**started, "log": editor.log}))
 """
+WATCHED_IMPORTS = """
+import json, sys, threading
+from pathlib import Path
+plugin, folder = map(Path, sys.argv[1:])
+sys.path.append(str(plugin))
+from tests.simulated_editor.editor import SimulatedEditor
+
+on_game_thread = set()
+def watch(event, arguments):
+    if event == "import" and threading.current_thread() is threading.main_thread():
+        on_game_thread.add(arguments[0])
+sys.addaudithook(watch)
+
+with SimulatedEditor(folder, plugins=[plugin]) as editor:
+    (editor.project_dir / "Config" / "Mocara.json").write_text('{"bAutoStartSidecar": false}')
+    editor.console('py Mocara.Generate("A person waves")')
+    editor.run_until_idle()
+    import mocara.editor.clip_import
+    print(json.dumps([sorted(on_game_thread), sorted(sys.modules)]))
+"""
 
 
 def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path, monkeypatch):
@@ -43,6 +63,14 @@ def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path
         "activity": [0, 0, 1],
         "log": [["error", "Mocara: The packages are not installed yet. Run: py Mocara.Setup"]],
     }
+
+
+def test_packages_are_imported_off_the_game_thread_and_torch_not_at_all(set_up_machine, tmp_path):
+    printed = subprocess.check_output([sys.executable, "-I", "-c", WATCHED_IMPORTS, PLUGIN, tmp_path])
+    on_game_thread, loaded = map(set, json.loads(printed))
+    heavy = {"numpy", "scipy", "pydantic", "mocara.motion.soma", "mocara.retarget.source"}
+    assert heavy <= loaded and "torch" not in loaded
+    assert "mocara.editor.generate" in on_game_thread and not heavy & on_game_thread
 
 
 def test_the_descriptor_is_of_an_editor_only_plugin_without_code():

@@ -14,7 +14,7 @@ def test_soma_has_every_bone_and_both_humanoids_have_the_same_parts():
 def test_the_mannequins_chains_run_down_its_hierarchy_and_never_overlap(shared_data):
     manny = read_rig(shared_data / "rigs" / "ue5_manny.json")
     bones = [bone for span in MANNEQUIN.chains.values() for bone in manny.between(*span)]
-    assert len(bones) == len(set(bones)) == 54
+    assert len(bones) == len(set(bones)) == 52
 
 
 def test_fingers_may_be_missing_and_case_does_not_matter():
@@ -23,5 +23,5 @@ def test_fingers_may_be_missing_and_case_does_not_matter():
 
 
 def test_the_ue4_mannequin_is_told_what_it_lacks(shared_data):
-    with pytest.raises(InputError, match=r"Hero does not have .* it lacks spine_05, neck_02\.$"):
+    with pytest.raises(InputError, match=r"Hero does not have .* it lacks neck_02\.$"):
         MANNEQUIN.on_bones(read_rig(shared_data / "rigs" / "ue4_mannequin.json").names, "Hero")

@@ -37,7 +37,9 @@ def aligning_offset(pose, chain, bone, guide, guide_chain):
     offset = inverted(pose.bones.rotations[bone]) @ pose.local_rotations[bone]
     if have is None or want is None:
         return offset
-    swing = Rotation.align_vectors(want, have)[0].as_matrix()
+    axis = np.cross(have, want)
+    sine = np.linalg.norm(axis)
+    swing = Rotation.from_rotvec(axis / max(sine, 1e-12) * np.arctan2(sine, have @ want)).as_matrix()
     return offset @ inverted(pose.rotations[bone]) @ swing @ pose.rotations[bone]
 
 

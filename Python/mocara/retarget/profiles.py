@@ -20,7 +20,7 @@ def _soma() -> BoneMap:
 
 def _mannequin() -> BoneMap:
     chains: dict[str, Span] = {
-        "Spine": ("spine_01", "spine_05"),
+        "Spine": ("spine_01", "spine_03"),  # level with SOMA's three; up to spine_05, the back would bend too little
         "Neck": ("neck_01", "neck_02"),
         "Head": ("head", "head"),
     }
