@@ -29,7 +29,7 @@ def shared_data():
 def _own_cache_folder(tmp_path_factory):
     """Keeps tests out of the user's cache, and the user's settings out of tests."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("MOCARA_", "TEXT_ENCODER_"))]:
+        for name in [name for name in os.environ if name.startswith(("MOCARA_", "TEXT_ENCODER_", "VENV"))]:
             patch.delenv(name)
         patch.setenv("MOCARA_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -3,10 +3,10 @@ import re
 
 import numpy as np
 import pytest
-from mocara.motion.formats import read_clip
 from PIL import Image
 from safetensors.numpy import load_file
 
+from mocara.motion.formats import read_clip
 from mocara.runtime.client import WorkerClient
 from mocara.runtime.launcher import find_worker
 from tests.command_line import mocara, refusal, start_mocara

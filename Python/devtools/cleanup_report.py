@@ -18,7 +18,7 @@ from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.metrics import measure
-from mocara.motion.pins import Pin
+from mocara.motion.pins import Pin, PosePin
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,7 @@ def tiled(clip: Clip, times: int) -> Clip:
 
 
 def main(examples: Path) -> None:
-    print(
-        "| Clip | Drift | Skate, cm/s | Acceleration | Moved, cm | Knee jolt, deg | Sunk, cm | Poses, cm | Path, cm | ms |"
-    )
+    print("| Clip | Drift | Skate, cm/s | Accel. | Moved, cm | Knee jolt | Sunk, cm | Poses, cm | Path, cm | ms |")
     print("|---" * 10 + "|")
     for folder in sorted(path.parent for path in examples.glob("*/motion.npz")):
         for drift_m in (0.0, 0.03):
@@ -84,7 +82,7 @@ def main(examples: Path) -> None:
                     (
                         f"{error.position_cm:.3f}"
                         for pin, error in zip(pins, after.pins, strict=True)
-                        if hasattr(pin, "poses") == posed
+                        if isinstance(pin, PosePin) == posed
                     ),
                     default="",
                 )

@@ -6,12 +6,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from mocara import __version__
+from mocara.motion.figures import Metrics
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.launcher import WorkerOptions, open_worker
 
@@ -29,6 +31,12 @@ FolderOption = Annotated[
 ]
 ClipArgument = Annotated[Path, typer.Argument(metavar="CLIP", help="A .bvh or .npz file.")]
 ClipOption = Annotated[Path, typer.Option(metavar="FILE", help="A .bvh, .npz, .glb, .gif or .png file to replace.")]
+ConstraintsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.json", help="Pins. Default: those in a take's own record.")
+]
+MappingOption = Annotated[Path | None, typer.Option(metavar="FILE.json", help="The rig's bones, from `mocara map`.")]
+InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")]
+_RIG_HELP = "A skinned .glb, a .json of bones, or the word soma."
 
 
 @app.callback(invoke_without_command=True)
@@ -45,7 +53,7 @@ def generate(
     seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
     candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16.")] = None,
     steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100.")] = None,
-    in_place: Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")] = False,
+    in_place: InPlaceOption = False,
     preview: Annotated[str | None, typer.Option(metavar="gif|png", help="Also draw the motion.")] = None,
     request: Annotated[Path | None, typer.Option(metavar="FILE.json", help="A whole request, pins included.")] = None,
     model: ModelOption = None,
@@ -53,11 +61,13 @@ def generate(
     embeddings: Annotated[
         Path | None, typer.Option(metavar="FILE.npy", help="A row for each prompt, in place of the encoder.")
     ] = None,
+    character: Annotated[Path | None, typer.Option(metavar="RIG", help=f"Also write a .glb. {_RIG_HELP}")] = None,
+    mapping: MappingOption = None,
     out: FolderOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")] = False,
 ) -> None:
     """Turn prompts into motion: a BVH, an NPZ and a provenance record."""
-    from mocara.authoring.record import record_name
+    from mocara.authoring.record import Record, record_name
     from mocara.authoring.request_file import assemble_request, read_embeddings
 
     overrides = {
@@ -68,22 +78,34 @@ def generate(
         "preview": preview and preview.lower().lstrip("."),
         "embeddings": embeddings and read_embeddings(embeddings),
     }
-    given = {name: value for name, value in overrides.items() if value is not None}
+    given: dict[str, object] = {name: value for name, value in overrides.items() if value is not None}
     if model:
         given["model"] = None  # the worker is launched with it, since it may be a folder
     body = assemble_request(request, prompts or [], seconds or [], given).model_dump(mode="json")
     options = _worker_options(out, model, encoder)
+    if character:
+        from mocara.authoring.character_files import add_character, open_character
+
+        target = open_character(character, mapping)
+    elif mapping:
+        raise InputError("--mapping belongs to a rig, so give --character too.")
     with _progress_bar("Starting the worker") as show, open_worker(options) as worker:
-        record = worker.client.wait(worker.client.submit(body), show)["provenance"]
+        job = worker.client.wait(worker.client.submit(body), show)
+    record = Record.model_validate_json(json.dumps(job["provenance"]))
+    if character:
+        record = add_character(record, options.output_dir, target)
+    for candidate in record.candidates:
+        _warn_of_missed_pins(candidate.metrics, candidate.files["npz"])
+        if candidate.character_metrics:
+            _warn_of_missed_pins(candidate.character_metrics, candidate.files["glb"])
     if as_json:
-        print(json.dumps(record, indent=1))
+        print(json.dumps(record.model_dump(mode="json"), indent=1))
         return
-    made_by = "the built-in draft model" if record["draft"] else record["model"]["name"]
-    length = f"{record['frame_count'] / record['fps']:.3g} s"
-    typer.echo(f"Made {length} of motion with {made_by}, seed {record['request']['seed']}.", err=True)
-    for name in (name for candidate in record["candidates"] for name in candidate["files"].values()):
+    made_by = "the built-in draft model" if record.draft else record.model.name
+    typer.echo(f"Made {record.frame_count / record.fps:.3g} s with {made_by}, seed {record.request.seed}.", err=True)
+    for name in (name for candidate in record.candidates for name in candidate.files.values()):
         print(options.output_dir / name)
-    print(options.output_dir / record_name(record["job_id"]))
+    print(options.output_dir / record_name(record.job_id))
 
 
 @app.command()
@@ -114,6 +136,80 @@ def convert(clip: ClipArgument, out: ClipOption) -> None:
 
 
 @app.command()
+def clean(clip: ClipArgument, out: ClipOption, constraints: ConstraintsOption = None) -> None:
+    """Plant the feet, lift what is under the floor, and meet the pins."""
+    from mocara.authoring.pinning import pins_for
+    from mocara.motion.cleanup.clean import clean as clean_clip
+    from mocara.motion.formats import read_clip, write_clip
+    from mocara.motion.metrics import measure
+    from mocara.retarget.clip_body import body_of
+
+    motion = read_clip(clip)
+    body, pins = body_of(motion), pins_for(clip, motion, constraints)
+    cleaned = clean_clip(motion, body, pins)
+    write_clip(cleaned, out)
+    _warn_of_missed_pins(measure(cleaned, body, pins), out.name)
+
+
+@app.command()
+def retarget(
+    clip: ClipArgument,
+    character: Annotated[Path, typer.Option(metavar="RIG", help=_RIG_HELP)],
+    out: ClipOption,
+    mapping: MappingOption = None,
+    constraints: ConstraintsOption = None,
+    foot_planting: Annotated[float, typer.Option(help="From 0, the source's legs, to 1, planted feet.")] = 1.0,
+    in_place: InPlaceOption = False,
+) -> None:
+    """Put a clip on a character, with planted feet, root motion and IK bones."""
+    from mocara.authoring.character_files import open_character, retarget_file
+    from mocara.retarget.finishing import Finishing
+
+    if not 0 <= foot_planting <= 1:
+        raise InputError(f"--foot-planting must be from 0 to 1, not {foot_planting}.")
+    how = Finishing(foot_planting=foot_planting, in_place=in_place)
+    _warn_of_missed_pins(retarget_file(clip, constraints, open_character(character, mapping), how, out), out.name)
+
+
+@app.command("map")
+def map_bones(
+    rig: Annotated[Path, typer.Argument(help=_RIG_HELP)],
+    out: Annotated[Path, typer.Option(metavar="FILE.json", help="A new file: a corrected one is never replaced.")],
+) -> None:
+    """Save which bone of a rig plays which part, to correct by hand and give to --mapping."""
+    from mocara.authoring.character_files import open_character
+    from mocara.retarget.mapping import mapping_bytes
+    from mocara.runtime.files import write_output
+
+    if out.exists():
+        raise InputError(f"{out} exists already. Delete it, or name another file.")
+    write_output(out, mapping_bytes(open_character(rig).humanoid))
+
+
+@app.command()
+def inspect(
+    clip: ClipArgument,
+    constraints: ConstraintsOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+) -> None:
+    """Report skate, penetration, jitter, speed and each pin's error."""
+    from mocara.authoring.pinning import pins_for
+    from mocara.motion.formats import read_clip
+    from mocara.motion.metrics import measure
+    from mocara.retarget.clip_body import body_of
+
+    motion = read_clip(clip)
+    metrics = measure(motion, body_of(motion), pins_for(clip, motion, constraints))
+    size = {"frame_count": len(motion), "fps": motion.fps, "joint_count": len(motion.skeleton)}
+    if as_json:
+        print(json.dumps(size | asdict(metrics), indent=1))
+    else:
+        print(
+            "{frame_count} frames at {fps:g} a second, {joint_count} joints".format(**size), *metrics.lines(), sep="\n"
+        )
+
+
+@app.command()
 def serve(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: MOCARA_PORT or 8765.")] = None,
     model: ModelOption = None,
@@ -121,8 +217,6 @@ def serve(
     out: FolderOption = None,
 ) -> None:
     """Keep a worker warm. `generate` uses it when both write to the same folder."""
-    from dataclasses import replace
-
     from mocara.runtime.client import HOST
     from mocara.runtime.launcher import find_worker, log_file, pid_file
     from mocara.runtime.settings import load_settings
@@ -156,6 +250,12 @@ def setup(
     with _progress_bar("Downloading") as show:
         install(model, lambda done: show({"stage": "Downloading", "progress": done}))
     print(f"{model} is ready.")
+
+
+def _warn_of_missed_pins(metrics: Metrics, file_name: str) -> None:
+    for error in metrics.pins:
+        if not error.met:
+            typer.echo(f"Warning: {file_name}: {error}", err=True)
 
 
 def _worker_options(out: Path | None, model: str | None, encoder: Path | None) -> WorkerOptions:

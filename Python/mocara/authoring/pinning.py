@@ -14,6 +14,7 @@ from mocara.authoring.constraints import (
     PathConstraint,
     frame_past_the_end,
 )
+from mocara.authoring.record import record_of
 from mocara.authoring.validation import validate
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
@@ -32,9 +33,10 @@ _PARTS = {
 
 
 class _ConstraintsFile(BaseModel):
-    """A bare list, or a request that has one among its other fields."""
+    """What matters here of a request. A bare list is read as its constraints."""
 
     constraints: Constraints
+    in_place: bool = False
 
 
 def to_pin(constraint: Constraint) -> Pin:
@@ -55,16 +57,34 @@ def to_pin(constraint: Constraint) -> Pin:
     return PosePin(frames, root_xz_m, poses, parts)
 
 
+def pins_for(clip_path: Path, clip: Clip, constraints_path: Path | None) -> list[Pin]:
+    """The pins of a constraints file. Without one, a take has those of the record beside it."""
+    if constraints_path:
+        return read_pins(constraints_path, clip)
+    if (record := record_of(clip_path)) is None or as_soma(clip.skeleton) is None:
+        return []
+    stored = _read(record)
+    # Only an NPZ remembers the travel that pins are placed along.
+    return [] if stored.in_place and clip.removed_travel_m is None else _checked_pins(stored, clip)
+
+
 def read_pins(path: Path, clip: Clip) -> list[Pin]:
-    """The pins of a constraints file, for the clip that they were made for."""
-    if as_soma(clip.skeleton) is None:
-        raise InputError(f"{path} holds poses on SOMA, but the clip has another skeleton. Use the clip as generated.")
+    """The pins of a constraints file, a request or a record, for the clip that they were made for."""
+    if as_soma(clip.skeleton) is None or round(clip.fps, 2) != soma.FPS:
+        raise InputError(f"The pins in {path} need a SOMA clip at {soma.FPS} frames a second. Use it as generated.")
+    return _checked_pins(_read(path), clip)
+
+
+def _read(path: Path) -> _ConstraintsFile:
     stored = read_json(path, 4 * MAX_CONSTRAINT_BYTES)  # the limit does not count indentation
-    body = stored if isinstance(stored, dict) else {"constraints": stored}
-    constraints = validate(TypeAdapter(_ConstraintsFile), body).constraints
-    if problem := frame_past_the_end(constraints, len(clip)):
+    body = stored.get("request", stored) if isinstance(stored, dict) else {"constraints": stored}
+    return validate(TypeAdapter(_ConstraintsFile), body)
+
+
+def _checked_pins(stored: _ConstraintsFile, clip: Clip) -> list[Pin]:
+    if problem := frame_past_the_end(stored.constraints, len(clip)):
         raise InputError(problem)
-    return [to_pin(constraint) for constraint in constraints]
+    return [to_pin(constraint) for constraint in stored.constraints]
 
 
 def first_heading_rad(pins: Sequence[Pin]) -> float:

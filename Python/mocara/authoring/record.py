@@ -1,6 +1,8 @@
 """Provenance: all that is needed to know, and to repeat, a generation."""
 
+import re
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from pydantic import ConfigDict
@@ -21,6 +23,7 @@ class Candidate(Strict):
     seed: int
     files: dict[str, str]  # file names in the record's folder, by suffix
     metrics: Metrics
+    character_metrics: Metrics | None = None  # of the `glb` file
 
 
 class Record(Strict):
@@ -46,10 +49,20 @@ class Record(Strict):
     device: str
     arithmetic: str
     embeddings: list[bytes]  # one for each beat: little-endian float32
+    character: str | None = None  # the name of the rig that the command line made `glb` files for
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=1).encode()
 
 
 def record_name(job_id: str) -> str:
     return f"mocara_{job_id}.json"
+
+
+def record_of(candidate_file: Path) -> Path | None:
+    """The record beside a file that is named as a candidate is."""
+    named = re.fullmatch(r"mocara_([0-9a-f]{12})_c[0-9]{2}", candidate_file.stem)
+    return path if named and (path := candidate_file.with_name(record_name(named[1]))).is_file() else None
 
 
 def candidate_name(job_id: str, index: int, suffix: str) -> str:

@@ -21,8 +21,8 @@ def observe(pins: Iterable[Pin], frame_count: int) -> Floats:
             poses, placed, turned = pin.poses, pin.position_joints, pin.rotation_joints
             observed[pin.frames, features.ROOT_HEIGHT] = poses.root_positions_m[:, 1]
             observed[pin.frames, features.HEADING] = features.heading_cos_sin(poses)
-            positions_m[np.ix_(pin.frames, placed)] = poses.positions_m[:, placed]
-            rotations_6d[np.ix_(pin.frames, turned)] = rotations.to_6d(poses.global_rotations[:, turned])
+            positions_m[pin.frames[:, None], placed] = poses.positions_m[:, placed]
+            rotations_6d[pin.frames[:, None], turned] = rotations.to_6d(poses.global_rotations[:, turned])
         elif pin.heading_cos_sin is not None:
             observed[pin.frames, features.HEADING] = pin.heading_cos_sin
     # Only now is each frame's winning root known.

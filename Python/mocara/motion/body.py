@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mocara.motion.arrays import Floats
 from mocara.motion.skeleton import Skeleton
 
 
@@ -27,11 +28,17 @@ class Body:
     toes: tuple[int, int]  # the balls of the feet; the ankles again on a rig that has none
     ankle_height_m: float  # above the floor, standing flat
     toe_height_m: float
+    floor_m: float = 0.0  # where the floor is, which in other programs' files is not always 0
 
     @property
     def contact_joints(self) -> list[int]:
         """In the order of `Clip.foot_contacts`."""
         return [self.legs[0].end, self.toes[0], self.legs[1].end, self.toes[1]]
+
+    @property
+    def standing_heights_m(self) -> Floats:
+        """`[4]`: the contact joints' heights in the world, standing flat."""
+        return self.floor_m + np.tile([self.ankle_height_m, self.toe_height_m], 2)
 
     @property
     def main_joints(self) -> list[int]:

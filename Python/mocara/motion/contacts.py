@@ -22,5 +22,5 @@ def contacts_of(clip: Clip, body: Body) -> Bools:
     window = 2 * round(_STEADY_S * clip.fps / 2 - 0.25) + 1
     speeds_m_s = np.linalg.norm(velocities_m_s(feet_m, clip.fps), axis=-1)
     slow = ndimage.median_filter(speeds_m_s, (window, 1), mode="nearest") < _MAX_SPEED_LEGS_S * body.leg_length_m
-    highest_m = np.array([body.ankle_height_m, body.toe_height_m]) + np.array(_MAX_LIFT_LEGS) * body.leg_length_m
-    return slow & (feet_m[..., 1] < np.tile(highest_m, 2))
+    highest_m = body.standing_heights_m + np.tile(_MAX_LIFT_LEGS, 2) * body.leg_length_m
+    return slow & (feet_m[..., 1] < highest_m)

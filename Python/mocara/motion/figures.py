@@ -15,7 +15,8 @@ class PinError:
 
     def __str__(self) -> str:
         verdict = "met within" if self.met else "MISSED by"
-        return f"Pin {self.index} is {verdict} {self.position_cm:.2f} cm and {self.rotation_deg:.1f} degrees (frame {self.frame:g})."
+        miss = f"{self.position_cm:.2f} cm and {self.rotation_deg:.1f} degrees"
+        return f"Pin {self.index} is {verdict} {miss}, at frame {self.frame:g}."
 
 
 @dataclass(frozen=True)

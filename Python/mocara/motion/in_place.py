@@ -9,11 +9,20 @@ from mocara.motion.clip import Clip
 from mocara.motion.smoothing import low_pass
 
 _TRAVEL_CUTOFF_HZ = 0.4  # hips sway at about 1 Hz in a walk
+_CATCH_UP_CUTOFF_HZ = 1.5
+_MAX_SWAY_M = 0.08
 
 
 def travel_m(hips_m: Floats, fps: float) -> Floats:
     """`[T, 3]`: the path across the floor under the hips, without their sway."""
-    return low_pass(hips_m * (1, 0, 1), fps, _TRAVEL_CUTOFF_HZ)
+    under_hips_m = hips_m * (1, 0, 1)
+    path_m = low_pass(under_hips_m, fps, _TRAVEL_CUTOFF_HZ)
+    # A sudden start or stop leaves so smooth a path far behind, and what is further off than sway is travel too.
+    for _ in range(3):
+        away_m = under_hips_m - path_m
+        distances_m = np.maximum(np.linalg.norm(away_m, axis=-1, keepdims=True), _MAX_SWAY_M)
+        path_m += low_pass(away_m * (1 - _MAX_SWAY_M / distances_m), fps, _CATCH_UP_CUTOFF_HZ)
+    return path_m
 
 
 def in_place(clip: Clip, hips: int = 0) -> Clip:

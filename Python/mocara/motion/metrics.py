@@ -25,7 +25,7 @@ def measure(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Metrics:
         skate_cm_s=_mean(skates_cm_s),
         peak_skate_cm_s=round(float(skates_cm_s.max(initial=0)), 4),
         contact_share=_mean(planted.any(axis=1).astype(float)),
-        penetration_cm=round(100 * max(0.0, -float(joints_m[..., 1].min())), 4),
+        penetration_cm=round(100 * max(0.0, body.floor_m - float(joints_m[..., 1].min())), 4),
         jitter_m_s2=_mean(_rates(clip.positions_m[:, body.main_joints], clip.fps, order=2)),
         speed_m_s=_mean(_rates(travel_m(clip.positions_m[:, body.hips], clip.fps), clip.fps)),
         pins=pin_errors(clip, pins),

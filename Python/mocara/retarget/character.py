@@ -42,6 +42,7 @@ class Humanoid:
             toes=(toes[0], toes[1]),
             ankle_height_m=float(heights_m[[left.leg.end, right.leg.end]].mean()),
             toe_height_m=float(heights_m[toes].mean()),
+            floor_m=self.floor_m,
         )
 
     @cached_property

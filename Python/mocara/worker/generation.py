@@ -12,7 +12,6 @@ from mocara import __version__
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.record import Candidate, ModelIdentity, Record
 from mocara.authoring.request import SEED_COUNT, EmbedRequest, Request, candidate_seed
-from mocara.engine import features
 from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
@@ -26,10 +25,11 @@ from mocara.motion.metrics import measure
 from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import bundle_digest
 from mocara.worker.jobs import Job
-from mocara.worker.models import Models, MotionModel
+from mocara.worker.models import Models
 from mocara.worker.take_files import open_take_files
 
 if TYPE_CHECKING:
+    from mocara.engine.model import MotionModel
     from mocara.engine.text import TextEncoder
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def embed(request: EmbedRequest, models: Models, job: Job) -> dict[str, object]:
 
 
 def _embeddings(
-    request: Request, prompts: list[str], models: Models, model: MotionModel, job: Job
+    request: Request, prompts: list[str], models: Models, model: "MotionModel", job: Job
 ) -> tuple[Floats, "TextEncoder | None"]:
     if request.embeddings is not None:
         return np.array(request.embeddings, dtype=np.float32), None
@@ -112,12 +112,11 @@ def _encode(encoder: "TextEncoder", prompts: list[str], job: Job) -> Floats:
 
 
 def _make_candidate(
-    request: Request, plan: Plan, model: MotionModel, seed: int, index: int, job: Job
+    request: Request, plan: Plan, model: "MotionModel", seed: int, index: int, job: Job
 ) -> tuple[Clip, Metrics]:
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
-    clip = features.decode(model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count)))
-    clip = soma.to_soma77(clip)
+    clip = soma.to_soma77(model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count)))
     if request.cleanup:
         clip = clean(clip, _BODY, plan.pins)
     return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins)

@@ -1,10 +1,7 @@
 """The worker's loaded models. torch is imported only on the job thread, so that HTTP answers meanwhile."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -14,15 +11,12 @@ from mocara import __version__
 from mocara.authoring.request import Request
 from mocara.engine import store
 from mocara.engine.config import read_config
-from mocara.engine.plan import Plan
-from mocara.motion.arrays import Floats
 from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import load_manifest
 from mocara.worker.jobs import explain
 
 if TYPE_CHECKING:
-    import torch
-
+    from mocara.engine.model import MotionModel
     from mocara.engine.text import TextEncoder
 
 
@@ -43,16 +37,6 @@ class Health(BaseModel):
     backend: str | None = None
     text_encoder_device: str | None = None
     text_encoder_precision: str | None = None
-
-
-@dataclass(frozen=True)
-class MotionModel:
-    files: store.ModelFiles
-    draft: bool  # by content, so a copy of the draft is still called one
-    text_width: int
-    backend: str
-    device_name: str
-    sample: Callable[[Plan, int, Callable[[float], None]], Floats]
 
 
 class Models:
@@ -84,7 +68,7 @@ class Models:
         except Exception as error:
             explain(error)
 
-    def motion_model(self, requested: str | None) -> MotionModel:
+    def motion_model(self, requested: str | None) -> "MotionModel":
         source = self._source(requested)
         if self._motion is None or self._motion[0] != source:
             with self._loading():
@@ -93,13 +77,14 @@ class Models:
 
     def encoder(self, requested_model: str | None = None) -> "TextEncoder":
         """The encoder that the model was trained with, unless the worker was launched with another."""
+        from mocara.engine.model import chosen_device
         from mocara.engine.text import open_encoder
 
         model = self._source(requested_model)
         own = self._launch_encoder if model == self._launch_model else None
         source = own or read_config(store.locate_model(model).folders["model"])[1]
         if self._encoder is None or self._encoder[0] != source:
-            self._encoder = source, (encoder := open_encoder(source, _device()))
+            self._encoder = source, (encoder := open_encoder(source, chosen_device()))
             self._report(text_encoder_device=str(encoder.device), text_encoder_precision=encoder.precision)
         return self._encoder[1]
 
@@ -126,47 +111,18 @@ class Models:
             raise
         self._report(ready=True, loading=False)
 
-    def _load(self, source: str) -> MotionModel:
+    def _load(self, source: str) -> "MotionModel":
         self._motion = None  # frees its memory before the next one takes any
         self._report(model=Path(source).name, verification="verifying", model_digest=None)
         files = store.locate_model(source)
         self._report(verification="verified" if files.verified else "unverified", model_digest=files.digest)
 
-        import torch
+        from mocara.engine.model import MotionModel
 
-        from mocara.engine.checkpoint import load_checkpoint
-        from mocara.engine.sampler import Sampler
-        from mocara.engine.sequence import sample_features
-
-        device = _device()
-        cuda = device.type == "cuda"
-        denoiser = load_checkpoint(files.folders["model"], device).denoiser
-        model = MotionModel(
-            files=files,
-            draft=files.digest
-            in (model.digest for model in load_manifest().models.values() if model.name == store.DRAFT),
-            text_width=denoiser.config.text_width,
-            backend="cuda-graph" if cuda else "cpu",
-            device_name=torch.cuda.get_device_name(device) if cuda else "CPU",
-            sample=partial(sample_features, Sampler(denoiser)),
-        )
-        self._report(cuda=cuda, device=model.device_name, backend=model.backend)
+        model = MotionModel(files)
+        self._report(cuda=model.device.type == "cuda", device=model.device_name, backend=model.backend)
         self._motion = source, model
         return model
 
     def _report(self, **changes: object) -> None:
         self.health = self.health.model_copy(update=changes)
-
-
-def _device() -> "torch.device":
-    import torch
-
-    match os.environ.get("MOCARA_DEVICE", "").strip().lower():
-        case "":
-            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        case "cuda" if not torch.cuda.is_available():
-            raise InputError("MOCARA_DEVICE is cuda, but PyTorch finds no NVIDIA GPU. Unset it to use the CPU.")
-        case "cpu" | "cuda" as name:
-            return torch.device(name)
-        case other:
-            raise InputError(f"MOCARA_DEVICE must be cpu or cuda, not {other!r}.")

@@ -36,7 +36,7 @@ class TakeFiles:
         name = record_name(self._job_id)
         with self._explaining_failure():
             # Whatever may find the disk full comes before the first file shows.
-            write_atomically(self._staging_dir / name, record.model_dump_json(indent=1).encode())
+            write_atomically(self._staging_dir / name, record.to_bytes())
             for moved in [*(file for candidate in record.candidates for file in candidate.files.values()), name]:
                 (self._staging_dir / moved).rename(self._staging_dir.parent / moved)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocara.motion import rotations, soma
-from mocara.motion.arrays import Floats, Ints
+from mocara.motion import soma
+from mocara.motion.arrays import Ints
 from mocara.motion.body import Body
 from mocara.motion.cleanup import ground
 from mocara.motion.cleanup.goals import Goals, HeadingGoal, JointGoal, PathGoal
@@ -32,18 +32,20 @@ def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
     merged = merge_pins(pins, len(clip))
     warped = warp_to_pins(clip, merged, _PATH_RADIUS_M)
     on_path, facing = np.flatnonzero(~np.isnan(merged.path_xz_m[:, 0])), np.flatnonzero(~np.isnan(merged.headings_rad))
+    joints = [
+        JointGoal(
+            clip.skeleton.index(part),
+            pose.frames.astype(float),
+            pose.positions_m[:, soma.SOMA30.index(part)],
+            pose.global_rotations[:, soma.SOMA30.index(part)],
+        )
+        for part, pose in merged.parts.items()
+    ]
+    lowest_in_poses_m = warped.positions_m[merged.full_body.frames, :, 1].min(axis=0, initial=np.inf)
     goals = Goals(
         foot_steps_m=ground.foot_steps_m(warped, body, contacts),
-        floors_m=_floors_m(warped, body, merged),
-        joints=[
-            JointGoal(
-                clip.skeleton.index(part),
-                pose.frames.astype(float),
-                pose.positions_m[:, soma.SOMA30.index(part)],
-                pose.global_rotations[:, soma.SOMA30.index(part)],
-            )
-            for part, pose in merged.parts.items()
-        ],
+        floors_m=np.minimum(ground.floors_m(warped, body, joints), lowest_in_poses_m),
+        joints=joints,
         path=PathGoal(on_path, merged.path_xz_m[on_path], _PATH_RADIUS_M) if len(on_path) else None,
         heading=HeadingGoal(facing, merged.headings_rad[facing]) if len(facing) else None,
         held_frames=_held_frames(body, merged),
@@ -53,22 +55,6 @@ def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
         moved_m = solved.root_positions_m - clip.root_positions_m
         solved = replace(solved, smooth_root_m=clip.smooth_root_m + travel_m(moved_m, clip.fps) + moved_m * (0, 1, 0))
     return replace(solved, foot_contacts=contacts, heading_cos_sin=None)
-
-
-def _floors_m(warped: Clip, body: Body, pins: MergedPins) -> Floats:
-    """A pin under the floor shows that the floor is lower than assumed, as it is down a stair."""
-    floors_m = np.minimum(
-        ground.floors_m(body), warped.positions_m[pins.full_body.frames, :, 1].min(axis=0, initial=np.inf)
-    )
-    for part, pose in pins.parts.items():
-        joint, own = body.skeleton.index(part), soma.SOMA30.index(part)
-        # What hangs from a pinned hand or foot is fixed with it.
-        fixed = [joint] if part == "Hips" else np.flatnonzero(body.skeleton.lineage[:, joint])
-        arms_m = warped.positions_m[pose.frames[:, None], fixed] - warped.positions_m[pose.frames, joint, None]
-        turns = pose.global_rotations[:, own] @ rotations.inverse(warped.global_rotations[pose.frames, joint])
-        heights_m = pose.positions_m[:, own, None, 1] + rotations.rotate(turns[:, None], arms_m)[..., 1]
-        floors_m[fixed] = np.minimum(floors_m[fixed], heights_m.min(axis=0))
-    return floors_m
 
 
 def _held_frames(body: Body, pins: MergedPins) -> dict[int, Ints]:

@@ -1,5 +1,6 @@
 """Goals that come from the floor: planted joints stand still, and nothing goes under it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import ndimage
 from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
+from mocara.motion.cleanup.goals import JointGoal
 from mocara.motion.clip import Clip
 
 _ABSORBED_SLIDE_LEGS = 0.4  # more than this in one stance would put the legs into a split
@@ -42,13 +44,25 @@ def foot_steps_m(clip: Clip, body: Body, contacts: Bools, strength: float = 1.0)
     return wanted_m
 
 
-def floors_m(body: Body) -> Floats:
-    """`[J]`: the floor, with room for the sole under the feet. Helper bones may go anywhere."""
+def floors_m(clip: Clip, body: Body, pins: Sequence[JointGoal]) -> Floats:
+    """`Goals.floors_m`: the floor, with room for the sole under the feet. Helper bones may go anywhere.
+
+    A pin under it shows that the floor is lower than assumed, as it is down a stair.
+    """
     floors = np.full(len(body.skeleton), -np.inf)
     floors[body.solid_joints] = 0
     floors[body.skeleton.lineage[:, [leg.end for leg in body.legs]].any(axis=1)] = -np.inf  # see `lift_toe_tips`
     floors[list(body.toes)] = body.toe_height_m
     floors[[leg.end for leg in body.legs]] = _ROLLED_ANKLE_SHARE * body.ankle_height_m
+    floors += body.floor_m
+    for pin in pins:
+        # What hangs from a pinned hand or foot is fixed with it.
+        fixed = [pin.joint] if pin.joint == body.hips else np.flatnonzero(body.skeleton.lineage[:, pin.joint])
+        frames = pin.frames.astype(int)
+        arms_m = clip.positions_m[frames[:, None], fixed] - clip.positions_m[frames, pin.joint, None]
+        turns = pin.rotations @ rotations.inverse(clip.global_rotations[frames, pin.joint])
+        heights_m = pin.positions_m[:, None, 1] + rotations.rotate(turns[:, None], arms_m)[..., 1]
+        floors[fixed] = np.minimum(floors[fixed], heights_m.min(axis=0))
     return floors
 
 

@@ -39,7 +39,9 @@ def merge_pins(pins: Sequence[Pin], frame_count: int) -> MergedPins:
     rows = {part: np.full(frame_count, -1) for part in (None, *PARTS)}
     path_xz_m, headings_rad = np.full((frame_count, 2), np.nan), np.full(frame_count, np.nan)
     joints = len(soma.SOMA30)
-    stacks = [(np.zeros((0, joints, 3, 3)), np.zeros((0, joints, 3, 3)), np.zeros((0, joints, 3)))]
+    stacks: list[tuple[Floats, Floats, Floats]] = [
+        (np.zeros((0, joints, 3, 3)), np.zeros((0, joints, 3, 3)), np.zeros((0, joints, 3)))
+    ]
     stacked = 0
     for pin in pins:
         if isinstance(pin, PathPin):

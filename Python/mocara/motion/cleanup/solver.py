@@ -68,7 +68,11 @@ class _Problem:
         # Poses between keys ride along after the real frames, so that they are posed in the same batch.
         pinned = np.concatenate([np.zeros(0), *(goal.frames for goal in goals.joints)])
         self.between = np.unique(pinned[pinned % 1 > 0])
-        poses = clip.poses_at(np.concatenate([np.arange(len(clip)), self.between])) if len(self.between) else clip
+        poses = (
+            clip.poses_at(np.concatenate([np.arange(len(clip), dtype=float), self.between]))
+            if len(self.between)
+            else clip
+        )
         self.linkage = Linkage(poses, body, [*self.watched, *(goal.joint for goal in goals.joints)])
         self.stiffness = stiffness_bands(len(clip), clip.fps, _SPEED_S, _ACCELERATION_S)
 
@@ -114,8 +118,7 @@ class _Problem:
         for freedom, (least, greatest) in self.linkage.bend_limits_rad.items():
             bend = correction[:, freedom]
             misses = np.clip(bend, least[: len(bend)], greatest[: len(bend)]) - bend
-            frames = np.flatnonzero(misses)
-            equations.add_direct(freedom, frames, _BEND_LIMIT_WEIGHT, misses[frames])
+            equations.add_direct(freedom, np.flatnonzero(misses), _BEND_LIMIT_WEIGHT, misses[misses != 0])
         for joint, frames in self.goals.held_frames.items():
             if len(own := np.flatnonzero(self.linkage.owns[joint])):
                 equations.add_direct(own, frames[:, None], _HELD_WEIGHT, -correction[frames[:, None], own])

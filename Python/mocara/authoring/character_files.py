@@ -1,0 +1,71 @@
+"""A character given as a file, and clips and takes written for it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mocara.authoring.pinning import pins_for, to_pin
+from mocara.authoring.record import Candidate, Record, candidate_name, record_name
+from mocara.motion import soma
+from mocara.motion.clip import Clip
+from mocara.motion.figures import Metrics
+from mocara.motion.formats import read_clip, write_clip
+from mocara.motion.rig_files import character_glb, read_rig
+from mocara.retarget.character import Humanoid
+from mocara.retarget.character_pins import on_character
+from mocara.retarget.clip_recognition import recognise_clip
+from mocara.retarget.finishing import Finishing, retarget
+from mocara.retarget.mapping import read_mapping
+from mocara.retarget.recognition import recognise
+from mocara.runtime.errors import InputError
+from mocara.runtime.files import write_atomically, write_output
+
+SOMA = "soma"  # in place of a rig file, for the way back
+
+
+@dataclass(frozen=True, eq=False)
+class CharacterFile:
+    rig: Path
+    humanoid: Humanoid
+
+    def write(self, clip: Clip, path: Path) -> None:
+        """As `write_clip`, but a `.glb` is the character's own mesh if it has one."""
+        if path.resolve() == self.rig.resolve():
+            raise InputError(f"{path} is the character itself, whose own animations would be lost. Name another file.")
+        if path.suffix.lower() == self.rig.suffix.lower() == ".glb":
+            write_output(path, character_glb(self.rig, clip))
+        else:
+            write_clip(clip, path)
+
+
+def open_character(rig: Path, mapping: Path | None = None) -> CharacterFile:
+    skeleton = soma.SOMA77 if str(rig).lower() == SOMA else read_rig(rig)
+    return CharacterFile(rig, read_mapping(mapping, skeleton) if mapping else recognise(skeleton))
+
+
+def retarget_file(
+    clip_path: Path, constraints: Path | None, character: CharacterFile, how: Finishing, out: Path
+) -> Metrics:
+    clip = read_clip(clip_path)
+    pins = on_character(pins_for(clip_path, clip, constraints), character.humanoid)
+    finished = retarget(clip, recognise_clip(clip), character.humanoid, replace(how, pins=pins))
+    character.write(finished.clip, out)
+    return finished.metrics
+
+
+def add_character(record: Record, folder: Path, character: CharacterFile) -> Record:
+    """Give each candidate of a generation a `.glb` on the character, and its record their figures."""
+    finishing = Finishing(on_character([to_pin(each) for each in record.request.constraints], character.humanoid))
+
+    def with_character(candidate: Candidate) -> Candidate:
+        clip = read_clip(folder / candidate.files["npz"])
+        finished = retarget(clip, recognise(clip.skeleton), character.humanoid, finishing)
+        name = candidate_name(record.job_id, candidate.index, "glb")
+        character.write(finished.clip, folder / name)
+        return candidate.model_copy(
+            update={"files": candidate.files | {"glb": name}, "character_metrics": finished.metrics}
+        )
+
+    candidates = [with_character(candidate) for candidate in record.candidates]
+    record = record.model_copy(update={"candidates": candidates, "character": character.rig.name})
+    write_atomically(folder / record_name(record.job_id), record.to_bytes())
+    return record

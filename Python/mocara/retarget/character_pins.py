@@ -1,0 +1,85 @@
+"""Pins in a character's own world, which finishing meets whatever its proportions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mocara.motion import rotations, soma
+from mocara.motion.arrays import Floats
+from mocara.motion.body import Body
+from mocara.motion.cleanup.goals import JointGoal
+from mocara.motion.clip import Clip
+from mocara.motion.figures import PinError
+from mocara.motion.metrics import worst_miss
+from mocara.motion.pins import PART_JOINTS, Pin, PosePin
+from mocara.retarget.character import Humanoid
+from mocara.retarget.recognition import recognise
+from mocara.retarget.transfer import transfer
+
+_SAME_FRAME = 4  # decimals: times that agree this far are one
+
+
+@dataclass(frozen=True, eq=False)
+class CharacterPin:
+    """Where a wrist, an ankle or the hips of the character are to be, at times that need not fall on keys."""
+
+    index: int  # reported with its error; the parts of one pose share it
+    part: str  # a key of `PART_JOINTS`
+    times_s: Floats  # [K]
+    positions_m: Floats  # [K, 3]
+    rotations: Floats  # [K, 3, 3], of the character's own bone, in the world
+
+
+def on_character(pins: Sequence[Pin], target: Humanoid) -> list[CharacterPin]:
+    """SOMA's pins, where the character has those parts when it takes their poses. Paths scale with the transfer."""
+    source, placed = recognise(soma.SOMA77), []
+    for index, pin in enumerate(pins):
+        if isinstance(pin, PosePin):
+            poses = transfer(soma.to_soma77(pin.poses), source, target)
+            for part in pin.parts or PART_JOINTS:
+                joint = part_joint(target.body, part)
+                times_s = pin.frames / soma.FPS
+                placed.append(
+                    CharacterPin(index, part, times_s, poses.positions_m[:, joint], poses.global_rotations[:, joint])
+                )
+    return placed
+
+
+def part_joint(body: Body, part: str) -> int:
+    ends = (limb.end for limb in body.arms + body.legs)
+    return dict(zip(PART_JOINTS, (*ends, body.hips), strict=True))[part]
+
+
+def joint_goals(pins: Sequence[CharacterPin], clip: Clip, body: Body) -> list[JointGoal]:
+    """One goal for each part. Of two pins at one time, the later wins."""
+    goals = []
+    for part in dict.fromkeys(pin.part for pin in pins):
+        own = [pin for pin in reversed(pins) if pin.part == part]
+        frames, rows = np.unique(np.concatenate([_frames(pin, clip) for pin in own]), return_index=True)
+        positions_m, turns = (
+            np.concatenate([pin.positions_m for pin in own]),
+            np.concatenate([pin.rotations for pin in own]),
+        )
+        goals.append(JointGoal(part_joint(body, part), frames, positions_m[rows], turns[rows]))
+    return goals
+
+
+def pin_errors(pins: Sequence[CharacterPin], clip: Clip, body: Body) -> tuple[PinError, ...]:
+    misses: dict[int, list[tuple[Floats, Floats, Floats]]] = {}
+    for pin in pins:
+        frames = _frames(pin, clip)
+        poses = clip.of_joints([part_joint(body, pin.part)])[0].poses_at(frames)
+        misses_m = np.linalg.norm(poses.positions_m[:, -1] - pin.positions_m, axis=-1)
+        misses_rad = rotations.angle_rad(poses.global_rotations[:, -1], pin.rotations)
+        misses.setdefault(pin.index, []).append((frames, misses_m, misses_rad))
+    errors = []
+    for index, parts in misses.items():
+        frames, misses_m, misses_rad = map(np.concatenate, zip(*parts, strict=True))
+        errors.append(worst_miss(index, frames, misses_m, misses_rad))
+    return tuple(errors)
+
+
+def _frames(pin: CharacterPin, clip: Clip) -> Floats:
+    """A player holds the first and last pose, so that is where a time outside the keys is met."""
+    return np.clip(np.round(pin.times_s * clip.fps, _SAME_FRAME), 0, len(clip) - 1)
