@@ -172,7 +172,7 @@ def test_contacts_are_found_in_a_clip_that_has_none(example):
     clip, _ = example(WALK, 0.03)
     bare = replace(clip, foot_contacts=None)
     assert (contacts_of(bare, BODY) == clip.foot_contacts).mean() > 0.9
-    assert measure(clean(bare, BODY), BODY).skate_cm_s <= 0.7
+    assert measure(replace(clean(bare, BODY), foot_contacts=None), BODY).skate_cm_s <= 0.7
 
 
 def test_an_in_place_clip_is_cleaned_as_it_travels(example):

@@ -11,6 +11,7 @@ from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.cleanup.goals import JointGoal
 from mocara.motion.clip import Clip
+from mocara.motion.contacts import runs
 
 _ABSORBED_SLIDE_LEGS = 0.4  # more than this in one stance would put the legs into a split
 _MOST_TOE_BEND_RAD = np.radians(80)
@@ -20,12 +21,7 @@ _ROLLED_ANKLE_SHARE = 0.7  # of its standing height: the ankle of a foot that li
 
 def stances(contacts: Bools) -> list[tuple[int, slice]]:
     """Each unbroken run in which a foot's ankle or toe is planted: its side (0 is left) and its frames."""
-    feet = np.pad(contacts.reshape(-1, 2, 2).any(axis=2), ((1, 1), (0, 0)))
-    return [
-        (side, slice(start, stop))
-        for side in (0, 1)
-        for start, stop in np.flatnonzero(np.diff(feet[:, side])).reshape(-1, 2)
-    ]
+    return [(side, frames) for side in (0, 1) for frames in runs(contacts[:, 2 * side : 2 * side + 2].any(axis=1))]
 
 
 def foot_steps_m(clip: Clip, body: Body, contacts: Bools, strength: float = 1.0) -> Floats:
