@@ -68,7 +68,8 @@ def _rig_row(path: Path, clips: list[Clip], source: Humanoid) -> str:
     figures = (
         f"{len(skeleton)} | {len(target.moving_joints)} | {np.concatenate(errors_deg).mean(axis=0).max():.2f}",
         f"{trip_cm.mean():.2f} | {trip_cm.mean(axis=0).max():.2f} | {np.concatenate(floors_cm).mean():.2f}",
-        f"{_best_ms(lambda: recognise(replace(skeleton))):.0f} | {_best_ms(lambda: transfer(short, source, target)):.0f}",
+        f"{_best_ms(lambda: recognise(replace(skeleton))):.0f}",
+        f"{_best_ms(lambda: transfer(short, source, target)):.0f}",
         f"{_best_ms(lambda: transfer(long, source, target), 1):.0f}",
     )
     return f"| {path.name} | {' | '.join(figures)} |"

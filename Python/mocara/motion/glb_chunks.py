@@ -18,7 +18,8 @@ def split_glb(data: bytes) -> tuple[Any, bytes]:
     """The JSON document and the binary chunk, which may be empty."""
     if len(data) < _HEADER.size + _CHUNK.size or _HEADER.unpack_from(data)[:2] != (b"glTF", 2):
         raise InputError("it is not binary glTF 2.0")
-    end, at, chunks = _HEADER.unpack_from(data)[2], _HEADER.size, {}
+    end, at = _HEADER.unpack_from(data)[2], _HEADER.size
+    chunks: dict[bytes, bytes] = {}
     while at < end and len(chunks) < 2 and at + _CHUNK.size <= len(data):
         size, kind = _CHUNK.unpack_from(data, at)
         if kind in chunks:

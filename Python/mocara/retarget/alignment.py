@@ -16,7 +16,7 @@ from mocara.retarget.roles import Roles, Side, soma_roles
 SOMA_FIGURE, SOMA_ROLES = Figure.at_rest(SOMA77), soma_roles(SOMA77)
 LEFT, UP, FORWARD = np.eye(3)
 
-_CLAVICLE_PER_ARM = 0.18  # how far a clavicle rises with its arm, fitted to Kimodo's example motions
+CLAVICLE_PER_ARM = 0.18  # how far a clavicle rises with its arm, fitted to Kimodo's example motions
 _MAX_CLAVICLE_RAD = np.radians(10)
 _BEND_DEG = (6, 14)  # Between these, a bend comes to show which way a joint hinges.
 _MAX_ROLL_DEG = 70  # A bend that would roll a modelled limb further is a bow leg or a bird's knee.
@@ -26,9 +26,8 @@ _MAX_LEAN_DEG = 50
 def swing(start: Floats, end: Floats) -> Floats:
     """The shortest rotations `[..., 3, 3]` that take one direction to another."""
     start, end = rotations.unit(start), rotations.unit(end)
-    half = start + end
     square = np.cross(start, np.eye(3)[np.abs(start).argmin(axis=-1)])
-    half = rotations.unit(np.where(length(half)[..., None] < 1e-6, square, half))
+    half = rotations.unit(np.where(length(start + end)[..., None] < 1e-6, square, start + end))
     mirror_half, mirror_start = (np.eye(3) - 2 * v[..., :, None] * v[..., None, :] for v in (half, start))
     return mirror_half @ mirror_start
 
@@ -60,7 +59,7 @@ def align(figure: Figure, roles: Roles, *, modelled: bool = True) -> Floats:
         arm_m, soma_arm_m = figure.span_m(*side.arm[:2]), SOMA_FIGURE.span_m(*soma.arm[:2])
         if side.clavicle is not None:
             drop_rad = np.arcsin(np.clip(-rotations.unit(facing @ arm_m)[1], -1, 1))
-            lift_rad = np.clip(_CLAVICLE_PER_ARM * drop_rad, -_MAX_CLAVICLE_RAD, _MAX_CLAVICLE_RAD)
+            lift_rad = np.clip(CLAVICLE_PER_ARM * drop_rad, -_MAX_CLAVICLE_RAD, _MAX_CLAVICLE_RAD)
             turns[side.clavicle] = (
                 rotations.from_rotation_vectors(lift_rad * np.cross(np.sign(soma_arm_m[0]) * LEFT, UP)) @ facing
             )

@@ -144,4 +144,7 @@ def _head(
         )
         return float(shape + tree + named + 0.01 * len(path))
 
-    return min(candidates.tolist(), key=cost, default=None)
+    head = min(candidates.tolist(), key=cost, default=None)
+    while head is not None and not hints["Head"][head] and figure.bone_m[head] < 0.005 * length(back_m):
+        head = figure.skeleton.parents[head]  # The face may have a root of its own in the same place.
+    return head

@@ -9,7 +9,18 @@ from mocara.motion import rotations
 from mocara.motion.anatomy import Anatomy
 from mocara.motion.arrays import Bools, Floats
 from mocara.motion.clip import Clip
-from mocara.retarget.alignment import LEFT, SOMA_FIGURE, SOMA_ROLES, UP, align, back_m, facing_turn, swing, turn_between
+from mocara.retarget.alignment import (
+    FORWARD,
+    LEFT,
+    SOMA_FIGURE,
+    SOMA_ROLES,
+    UP,
+    align,
+    back_m,
+    facing_turn,
+    swing,
+    turn_between,
+)
 from mocara.retarget.character import Humanoid, leg_length_m
 from mocara.retarget.figure import Figure, angle_deg, length
 from mocara.retarget.recognition import ankle_height_m, is_soma, recognise, roles_of, stand, stands_on_floor
@@ -21,7 +32,9 @@ _MAX_ASYMMETRY = 0.06  # in leg lengths
 _MAX_SPLAY_DEG = 14
 _PLANTED_LEGS_S = 0.25  # A foot slower than this many leg lengths a second is planted.
 _MIN_PLANTED = 0.08  # of the frames
-_MIN_SOLE_ERROR_DEG = 7
+_SOLE_ERROR_DEG = (7, 25)  # Less is no error in a modelled foot, and more is standing on tiptoe.
+_CLEAR_BEND_DEG = 25
+_MIN_HINGE_ERROR_DEG = 5
 _MIN_FLOOR_ERROR = 0.03  # in leg lengths
 
 
@@ -33,10 +46,11 @@ def recognise_clip(clip: Clip, roles: Roles | None = None) -> Humanoid:
     figure, roles, modelled = _reference(motion, roles)
     if not modelled:
         figure = _usual_pose(motion, roles)
-    trusted = modelled and stands_on_floor(figure, roles)
+    at_rest = figure.local_rotations is clip.skeleton.rest_rotations
+    trusted = at_rest and stands_on_floor(figure, roles)
     if not trusted:
-        figure = _with_flat_feet(figure, roles, motion, _MIN_SOLE_ERROR_DEG if modelled else 0)
-    aligned = align(figure, roles, modelled=modelled)
+        figure = _with_flat_feet(figure, roles, motion, modelled)
+    aligned = _with_hinges_as_used(figure, align(figure, roles, modelled=modelled), roles, motion)
     humanoid = stand(figure, roles, aligned, ankle_height_m(figure, roles, modelled=trusted))
     return replace(humanoid, floor_m=_floor_m(humanoid, motion, trusted))
 
@@ -57,7 +71,7 @@ class _Samples:
         """`[N]`: whether the joint is all but still over the next thirtieth of a second."""
         clip = self.clip
         later = np.minimum(self.frames + max(round(clip.fps / 30), 1), len(clip) - 1)
-        later_m = np.zeros((len(later), 3))
+        later_m: Floats = np.zeros((len(later), 3))
         for above in np.flatnonzero(clip.skeleton.lineage[joint])[::-1]:
             later_m = rotations.rotate(clip.local_rotations[later, above], later_m)
             later_m += clip.local_translations_m[later, above]
@@ -130,7 +144,7 @@ def _mean_rotations(matrices: Floats) -> Floats:
 
 
 def _usual_pose(motion: _Samples, roles: Roles) -> Figure:
-    """The average of the more upright frames, stood up. Its back and head are at ease, and its limbs show their hinges."""
+    """The average of the more upright frames, stood up. Its back is at ease, and its limbs show their hinges."""
     skeleton, hips = motion.clip.skeleton, roles.hips
     backs_m = sum(motion.positions_m[:, side.arm.upper] - motion.positions_m[:, side.leg.upper] for side in roles.sides)
     leans_deg = angle_deg(np.asarray(backs_m), UP)
@@ -157,23 +171,43 @@ def _turned(figure: Figure, turns: dict[int, Floats]) -> Figure:
     return Figure(figure.skeleton, local_rotations, figure.local_translations_m)
 
 
-def _with_flat_feet(figure: Figure, roles: Roles, motion: _Samples, least_deg: float) -> Figure:
-    """A foot is flat as it usually is while its ankle is still and low."""
+def _with_flat_feet(figure: Figure, roles: Roles, motion: _Samples, modelled: bool) -> Figure:
+    """A foot is flat as it usually is while its ankle is still and low. A modelled foot is changed only on good grounds."""
     leg_m, turns = leg_length_m(figure, roles), {}
     for side in roles.sides:
         ankle = side.leg.end
-        heights_m, planted = motion.positions_m[:, ankle, 1], motion.slow(ankle, leg_m)
-        planted &= motion.positions_m[:, side.leg.middle, 1] - heights_m > 0.35 * leg_m  # neither kneeling nor lying
-        if planted.mean() > _MIN_PLANTED:
-            planted &= heights_m <= np.percentile(heights_m[planted], 20) + 0.015 * leg_m
+        heights_m = motion.positions_m[:, ankle, 1]
+        under_knee = motion.positions_m[:, side.leg.middle, 1] - heights_m > 0.35 * leg_m  # neither kneeling nor lying
+        planted, low_percent = under_knee & motion.slow(ankle, leg_m), 20
+        if planted.mean() < _MIN_PLANTED:
+            planted, low_percent = under_knee & (not modelled), 2
+        if planted.any():
+            planted &= heights_m <= np.percentile(heights_m[planted], low_percent) + 0.015 * leg_m
             sole_up = figure.rotations[ankle] @ np.median(motion.rotations[planted, ankle, 1], axis=0)
-            if angle_deg(sole_up, UP) > least_deg:
+            if not modelled or _SOLE_ERROR_DEG[0] < angle_deg(sole_up, UP) < _SOLE_ERROR_DEG[1]:
                 turns[ankle] = swing(sole_up, UP)
     return _turned(figure, turns)
 
 
+def _with_hinges_as_used(figure: Figure, aligned: Floats, roles: Roles, motion: _Samples) -> Floats:
+    """A straight limb does not show which way it bends, but its motion does: CMU's elbows are 30 degrees askew."""
+    aligned = aligned.copy()
+    for side in roles.sides:
+        for limb, flexes_to in ((side.arm, FORWARD), (side.leg, -FORWARD)):
+            upper = figure.skeleton.parents[limb.middle]
+            axis = rotations.unit(aligned[upper] @ figure.rotations[upper].T @ figure.span_m(limb.upper, limb.middle))
+            lower = rotations.unit(motion.positions_m[:, limb.end] - motion.positions_m[:, limb.middle])
+            lower = rotations.rotate(rotations.inverse(motion.rotations[:, upper]), lower) @ aligned[upper].T
+            bent = angle_deg(axis, lower) > _CLEAR_BEND_DEG
+            hinge, soma_hinge = np.cross(axis, lower[bent].sum(axis=0)), np.cross(axis, flexes_to)
+            if bent.any() and angle_deg(hinge, soma_hinge) > _MIN_HINGE_ERROR_DEG:
+                rolled = [limb.upper, *figure.path(limb.upper, limb.middle)[:-1]]
+                aligned[rolled] = turn_between((axis, hinge), (axis, soma_hinge)) @ aligned[rolled]
+    return aligned
+
+
 def _floor_m(humanoid: Humanoid, motion: _Samples, trusted: bool) -> float:
-    """The lowest level at which the feet come to rest. A figure modelled on the floor is believed unless they show otherwise."""
+    """The lowest level at which the feet come to rest. A `trusted` floor stays unless they disagree."""
     body, leg_m = humanoid.body, humanoid.leg_length_m
     joints = body.contact_joints
     soles_m = motion.positions_m[:, joints, 1] - np.tile((body.ankle_height_m, body.toe_height_m), 2)
@@ -184,6 +218,7 @@ def _floor_m(humanoid: Humanoid, motion: _Samples, trusted: bool) -> float:
     if standing.mean() > _MIN_PLANTED:
         levels_m = lowest_m[standing]
         floor_m = float(np.median(levels_m[levels_m < np.percentile(levels_m, 10) + 0.06 * leg_m]))
+        floor_m = min(floor_m, float(np.percentile(lowest_m, 2)) + 0.03 * leg_m)  # A suit's height drifts.
     elif trusted:
         return 0.0
     else:

@@ -46,7 +46,7 @@ def _runs(figure: Figure, hints: Hints, arm: Limb) -> list[list[int]]:
             runs += [figure.path(wrist, figure.farthest[start]) for start in (forks if len(forks) > 1 else [child])]
     runs = [run for run in runs if angle_deg(_tip_m(figure, run) - figure.positions_m[wrist], forearm_m) < 115]
     if len(runs) > len(FINGERS):  # A prop or a cuff is the one least like the rest.
-        sizes = np.log([[len(run), length(_tip_m(figure, run) - figure.positions_m[wrist])] for run in runs])
+        sizes = np.log([[len(run), float(length(_tip_m(figure, run) - figure.positions_m[wrist]))] for run in runs])
         oddness = np.abs(sizes - np.median(sizes, axis=0)).sum(axis=1)
         runs = [runs[at] for at in np.argsort(oddness, kind="stable")[: len(FINGERS)]]
     return runs

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocara.motion import rotations
-from mocara.motion.arrays import Floats, Ints
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Limb
 from mocara.retarget.figure import Figure, angle_deg, dot, length
 from mocara.retarget.hints import Hints
@@ -22,7 +22,7 @@ _MAX_CROOK = 0.06  # how much longer than a straight line the bones of one run m
 _MAX_LOG_RATIO = 0.9  # of a limb's two halves
 _KEPT_LIMBS, _KEPT_PAIRS = 300, 120
 _MAX_STOOP_DEG = 60
-_NAME_WORTH = 2.0
+_NAME_WORTH, _SIZE_WORTH = 2.0, 3.0
 
 Pair = tuple[Limb, Limb]
 
@@ -35,7 +35,7 @@ class _Pairs:
     lengths_m: Floats
     middles_m: Floats  # [P, 3], between the two upper joints
     across: Floats  # [P, 3], from one upper joint to the other, of unit length
-    along: Floats  # [P, 3], from the upper joints to the ends, of unit length
+    along: Floats  # [P, 3], from the upper joints to the ends, in limb lengths
 
 
 def find_limbs(figure: Figure, hints: Hints, *, standing: bool) -> tuple[Pair, Pair]:
@@ -59,7 +59,14 @@ def find_limbs(figure: Figure, hints: Hints, *, standing: bool) -> tuple[Pair, P
         raise InputError("it has one pair of limbs, but no spine that leads from a pair of legs to a pair of arms")
     upright = apart & (stoop_deg < _MAX_STOOP_DEG) if standing else apart
 
-    totals = legs.costs[:, None] + arms.costs[None]
+    # Arms longer than usual beside these legs are no better for it: wings and hair are long too.
+    totals = legs.costs[:, None] + arms.costs[None] + _SIZE_WORTH * np.maximum(np.log(arm_m / leg_m / 0.65), 0)
+    ahead = np.cross(back, legs.across[:, None])
+    totals += standing * _off(dot(ahead, arms.along[None]), 0, 0.25)
+    totals += _off(dot(ahead, figure.positions_m[arms.forks] - arms.middles_m) / leg_m, 0, 0.1)
+    lower = lineage[arms.forks[:, None], arms.forks] & (arms.forks[:, None] != arms.forks)
+    lower &= ~lineage[legs.forks[0], arms.forks] & (arms.costs < arms.costs[:, None] + 8)
+    totals += 5 * lower.any(axis=1)  # A pair that hangs from beyond another pair of arms is hair or ears.
     totals += _off(np.log(back_length_m / leg_m), np.log(0.62), 0.3) + _off(np.log(arm_m / leg_m), np.log(0.65), 0.25)
     totals += _off(dot(back, legs.across[:, None]), 0, 0.15) + _off(dot(back, arms.across[None]), 0, 0.15)
     totals += 8 * (1 - np.abs(parallel)) + 3 * (1 - back[..., 1]) + standing * _off(stoop_deg, 0, 15)
@@ -77,7 +84,7 @@ def _off(values: Floats, usual: float, spread: float) -> Floats:
     return 3 * np.log1p(((values - usual) / spread) ** 2 / 3)
 
 
-def _within(values: Floats, least: float, most: float) -> Floats:
+def _within(values: Floats, least: float, most: float) -> Bools:
     return (least < values) & (values < most)
 
 
@@ -101,7 +108,7 @@ def _limbs(figure: Figure) -> tuple[Ints, Floats]:
     # Twist and corrective bones branch off the way to the hand, so more of the limb lies beside them than beyond.
     aside = (figure.reach_m[middle] - lower_m - figure.reach_m[end]) / (upper_m + lower_m)
     costs = run_costs[end, lower] + run_costs[middle, upper] + _off(log_ratio, -0.04, 0.2) + np.clip(10 * aside, 0, 3)
-    costs += 0.2 * (figure.bone_m[end] < 0.01 * lower_m) - 3 * np.log(upper_m + lower_m)
+    costs += 0.2 * (figure.bone_m[end] < 0.01 * lower_m)
     limbs = np.stack([top, middle, end], axis=1)
     likely = (np.abs(log_ratio) < _MAX_LOG_RATIO) & (parents[top] >= 0)
     return limbs[likely], costs[likely]
@@ -112,7 +119,8 @@ def _pairs(figure: Figure, hints: Hints, limbs: Ints, costs: Floats, *, legs: bo
     halves_m = length(np.diff(points_m, axis=1))
     lengths_m, ends = halves_m.sum(axis=1), limbs[:, 2]
     beyond = figure.reach_m[ends] / lengths_m
-    costs = costs + np.minimum(_off(np.maximum(beyond, 0.42), 0.42, 0.1), 4)
+    overlong = _off(np.maximum(beyond, 0.42), 0.42, 0.08)  # for a hand or foot
+    costs = costs - _SIZE_WORTH * np.log(lengths_m)  # Of two that are as well shaped, the limb is not the finger.
     if legs:
         foot_m = figure.tips_m[figure.farthest[ends]] - points_m[:, 2]
         bend_deg = angle_deg(foot_m, points_m[:, 2] - points_m[:, 1])
@@ -126,7 +134,9 @@ def _pairs(figure: Figure, hints: Hints, limbs: Ints, costs: Floats, *, legs: bo
     extra = (hints["Extra"] | hints["Twist"])[limbs]
     name_costs = np.where(extra, _NAME_WORTH, -_NAME_WORTH * named)
 
-    kept = np.argsort(costs + np.minimum(name_costs, 0).sum(axis=1), kind="stable")[:_KEPT_LIMBS]
+    kept = np.argsort(costs + np.minimum(overlong, 3) + np.minimum(name_costs, 0).sum(axis=1), kind="stable")[
+        :_KEPT_LIMBS
+    ]
     first, second = (kept[side] for side in np.triu_indices(len(kept), 1))
     unlike = np.abs(np.log(halves_m[first] / halves_m[second])).sum(axis=1)
     lineage, tops = figure.skeleton.lineage, limbs[:, 0]
@@ -141,6 +151,7 @@ def _pairs(figure: Figure, hints: Hints, limbs: Ints, costs: Floats, *, legs: bo
     # A name counts only where the other side's agrees with it.
     agreed = np.where(name_costs[first] == name_costs[second], name_costs[first], 0).sum(axis=1)
     totals = (costs[first] + costs[second]) / 2 + agreed + _off(unlike, 0, 0.06) + standing * _off(skew, 0, 0.15)
+    totals += np.minimum(overlong[first], overlong[second]).clip(max=7)  # One hand may hold a sword.
     totals += _off(np.log(width), *((np.log(0.23), 0.4) if legs else (np.log(0.65), 0.3)))
 
     best = np.argsort(totals, kind="stable")[: 4 * _KEPT_PAIRS]
@@ -149,6 +160,14 @@ def _pairs(figure: Figure, hints: Hints, limbs: Ints, costs: Floats, *, legs: bo
     both = np.stack([first[best], second[best]], axis=1)
     middles_m, pair_m = points_m[both, 0].mean(axis=1), lengths_m[both].mean(axis=1)
     totals = totals[best] + _off(length(figure.positions_m[forks] - middles_m) / pair_m, 0.1, 0.25)
-    along = rotations.unit(points_m[both, 2].mean(axis=1) - middles_m)
+    along = (points_m[both, 2].mean(axis=1) - middles_m) / pair_m[:, None]
     order = np.argsort(totals, kind="stable")[:_KEPT_PAIRS]
-    return _Pairs(*(each[order] for each in (limbs[both], totals, forks, pair_m, middles_m, across[best], along)))
+    return _Pairs(
+        limbs[both[order]],
+        totals[order],
+        forks[order],
+        pair_m[order],
+        middles_m[order],
+        across[best[order]],
+        along[order],
+    )

@@ -12,12 +12,14 @@ from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.skeleton import Skeleton
-from mocara.retarget.alignment import SOMA_FIGURE, SOMA_ROLES, UP, swing
+from mocara.retarget.alignment import CLAVICLE_PER_ARM, SOMA_FIGURE, SOMA_ROLES, UP, swing
 from mocara.retarget.character import Humanoid
 from mocara.retarget.figure import length
 from mocara.retarget.recognition import is_soma
 from mocara.retarget.roles import FINGERS, SIDES, Side
 from mocara.retarget.twist import Turns, roll_rad, rolled, share_twist
+
+_NECK_WITH_CHEST = 0.8  # If the source has no neck, this much of the target's follows the chest, and the rest the head.
 
 
 def size_ratio(source: Humanoid, target: Humanoid) -> float:
@@ -93,7 +95,7 @@ def _trunk(source: Humanoid, target: Humanoid, source_turns: Turns) -> Turns:
     if theirs.neck:
         necks, marks = [source_turns[joint] for joint in ours.neck], _neck(source)
         if not necks:
-            necks, marks = [chest, head], np.array([0, 0.5, 1])
+            necks, marks = [chest, head], np.array([0, _NECK_WITH_CHEST, 1])
         turns |= _resampled(necks, marks, _neck(target), theirs.neck)
     return turns if theirs.head is None else turns | {theirs.head: head}
 
@@ -126,11 +128,11 @@ def _resampled(turns: list[Floats], marks: Floats, new_marks: Floats, joints: tu
 
 def _side(name: str, source: Humanoid, ours: Side, theirs: Side, source_turns: Turns) -> Turns:
     pairs = [*zip((*theirs.arm, *theirs.leg), (*ours.arm, *ours.leg), strict=True)]
-    if theirs.clavicle is not None:
-        pairs.append((theirs.clavicle, source.roles.chest if ours.clavicle is None else ours.clavicle))
     if theirs.toe is not None:
         pairs.append((theirs.toe, ours.leg.end if ours.toe is None else ours.toe))
     turns = {joint: source_turns[source_joint] for joint, source_joint in pairs}
+    if theirs.clavicle is not None:
+        turns[theirs.clavicle] = _clavicle(source, ours, source_turns)
 
     hand = source_turns[ours.arm.end]
     for finger, joints in theirs.fingers.items():
@@ -145,6 +147,15 @@ def _side(name: str, source: Humanoid, ours: Side, theirs: Side, source_turns: T
             else:
                 turns[joint] = hand @ _relaxed()[f"{name}{finger}{step + 1}"]
     return turns
+
+
+def _clavicle(source: Humanoid, side: Side, source_turns: Turns) -> Floats:
+    """If the source has none, it follows the arm a little, as a person's does."""
+    if side.clavicle is not None:
+        return source_turns[side.clavicle]
+    chest, out = source_turns[source.roles.chest], rotations.unit(source.aligned.span_m(*side.arm[:2]))
+    arm = rotations.rotate(rotations.inverse(chest), source_turns[side.arm.upper] @ out)
+    return chest @ swing(out, out + CLAVICLE_PER_ARM * arm)
 
 
 def _nearest_finger(side: Side, finger: str) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""Sharing out a limb's roll along its length, so that the skin at the shoulder, wrist, hip and ankle keeps its volume."""
+"""Sharing out a limb's roll along its length, so that the skin at its joints keeps its volume."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _BARE_FOREARM_SHARE = 0.5
 
 
 def roll_rad(parent: Floats, child: Floats, axis: Floats) -> tuple[Floats, Floats]:
-    """How far `child` is rolled about `axis` from `parent`, and how well that is defined: 2 at best, 0 if folded back."""
+    """How far `child` is rolled about `axis` from `parent`, and how surely: 2 at best, 0 if it is folded back."""
     turn = rotations.inverse(parent) @ child
     skew = np.stack([turn[..., b, a] - turn[..., a, b] for a, b in ((1, 2), (2, 0), (0, 1))], axis=-1)
     along = dot(turn @ axis, axis)
@@ -38,7 +38,7 @@ def share_twist(humanoid: Humanoid, turns: Turns, *, bare_forearms: bool) -> Tur
 def _limb(humanoid: Humanoid, turns: Turns, limb: Limb, twists: tuple[int, ...], bare_share: bool) -> Turns:
     aligned, lineage = humanoid.aligned, humanoid.skeleton.lineage
     carrier = max(joint for joint in turns if joint != limb.upper and lineage[limb.upper, joint])
-    shared = {}
+    shared: Turns = {}
     for start, end, (parent, child) in (
         (limb.upper, limb.middle, (carrier, limb.upper)),
         (limb.middle, limb.end, (limb.middle, limb.end)),
