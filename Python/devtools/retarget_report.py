@@ -60,14 +60,15 @@ def _rig_row(path: Path, clips: list[Clip], source: Humanoid) -> str:
         result = transfer(clip, source, target)
         errors_deg.append(limb_errors_deg(clip, source, result, target))
         back = transfer(result, target, source)
-        trips_cm.append(100 * length(back.positions_m - clip.positions_m)[:, soma.SOMA30_IN_SOMA77])
+        trips_cm.append(100 * length(back.positions_m - clip.positions_m))
         soles_m = sole_heights_m(result, target) - sole_heights_m(clip, source)
         floors_cm.append(100 * np.abs(soles_m[clip.foot_contacts]))
-    trip_cm = np.concatenate(trips_cm)
+    trip_cm = np.concatenate(trips_cm).mean(axis=0)
     short, long = _repeated(clips[0], 5), _repeated(clips[0], 300)
     figures = (
         f"{len(skeleton)} | {len(target.moving_joints)} | {np.concatenate(errors_deg).mean(axis=0).max():.2f}",
-        f"{trip_cm.mean():.2f} | {trip_cm.mean(axis=0).max():.2f} | {np.concatenate(floors_cm).mean():.2f}",
+        f"{trip_cm[soma.SOMA30_IN_SOMA77].mean():.2f} | {trip_cm.mean():.2f} | {trip_cm.max():.2f}",
+        f"{np.concatenate(floors_cm).mean():.2f}",
         f"{_best_ms(lambda: recognise(replace(skeleton))):.0f}",
         f"{_best_ms(lambda: transfer(short, source, target)):.0f}",
         f"{_best_ms(lambda: transfer(long, source, target), 1):.0f}",
@@ -96,7 +97,7 @@ def main() -> None:
     data = parser.parse_args().data
     clips = [soma.to_soma77(read_clip(path)) for path in sorted(data.glob("kimodo-examples/*/motion.npz"))]
     source = recognise(soma.SOMA77)
-    quality = ("Worst limb, °", "Round trip, cm", "Worst joint, cm", "Planted feet, cm")
+    quality = ("Worst limb, °", "Return, 30 joints, cm", "77 joints", "Worst joint", "Planted feet, cm")
     print(_heading("Rig", "Bones", "Moved", *quality, "Recognise, ms", "5 s, ms", "5 min, ms"))
     for path in sorted(path for path in (data / "rigs").iterdir() if path.suffix in RIG_SUFFIXES):
         print(_rig_row(path, clips, source))

@@ -32,6 +32,8 @@ def find_roles(figure: Figure, *, standing: bool = True) -> Roles:
     if hips < 0 or off_m[hips] > 0.9 * length(back_m):
         raise InputError("its legs and its spine do not hang from one hips bone")
     spine = figure.path(hips, chest)
+    if spine and hints["Control"][spine].all() and hints["Deform"].any():
+        raise InputError("its arms hang from control bones, so the skin of its trunk would not follow them")
     # A 3ds Max Biped hangs its thighs from the first spine bone, and its clavicles from the neck. Neither can bend.
     while (parent := figure.skeleton.parents[hips]) >= 0 and off_m[parent] < off_m[hips] - 0.05 * length(back_m):
         hips = parent

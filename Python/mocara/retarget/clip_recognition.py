@@ -172,7 +172,7 @@ def _turned(figure: Figure, turns: dict[int, Floats]) -> Figure:
 
 
 def _with_flat_feet(figure: Figure, roles: Roles, motion: _Samples, modelled: bool) -> Figure:
-    """A foot is flat as it usually is while its ankle is still and low. A modelled foot is changed only on good grounds."""
+    """A foot is flat as it usually is while its ankle is still and low. A modelled one changes only on good grounds."""
     leg_m, turns = leg_length_m(figure, roles), {}
     for side in roles.sides:
         ankle = side.leg.end

@@ -39,9 +39,10 @@ def _runs(figure: Figure, hints: Hints, arm: Limb) -> list[list[int]]:
     def branches(joint: int, least_m: float) -> list[int]:
         return [child for child in figure.children[joint] if figure.reach_m[child] > 0 and extents_m[child] > least_m]
 
-    runs = []
-    for child in branches(wrist, 0.06 * arm_m):
-        if extents_m[child] < 0.8 * arm_m and not hints["Extra"][child]:
+    runs, children = [], branches(wrist, 0.06 * arm_m)
+    most_m = (1.1 if len(children) > 2 else 0.7) * arm_m  # A long bone alone is more likely a sword than a finger.
+    for child in children:
+        if extents_m[child] < most_m and not hints["Extra"][child]:
             forks = branches(child, 0.45 * extents_m[child])
             runs += [figure.path(wrist, figure.farthest[start]) for start in (forks if len(forks) > 1 else [child])]
     runs = [run for run in runs if angle_deg(_tip_m(figure, run) - figure.positions_m[wrist], forearm_m) < 115]

@@ -29,6 +29,8 @@ _PATTERNS = {
     "Right": r" (r|right) ",
     "Twist": r" (twist|roll) ",
     "End": r" (end|nub|tip|top|leaf|site) ",
+    "Control": r" (mch|org|ctrl|tweak|fk) ",
+    "Deform": r" def ",
     "Extra": (
         r" (ik|fk|mch|org|ctrl|pole|target|sec|share|corrective|cor|helper|socket|weapon|prop|attach|heel"
         r"|hair|skirt|tail|wing|cape|cloak|coat|cloth|sleeve|ribbon|ear|horn|hat) "

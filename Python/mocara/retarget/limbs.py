@@ -109,6 +109,9 @@ def _limbs(figure: Figure) -> tuple[Ints, Floats]:
     aside = (figure.reach_m[middle] - lower_m - figure.reach_m[end]) / (upper_m + lower_m)
     costs = run_costs[end, lower] + run_costs[middle, upper] + _off(log_ratio, -0.04, 0.2) + np.clip(10 * aside, 0, 3)
     costs += 0.2 * (figure.bone_m[end] < 0.01 * lower_m)
+    # A forearm does not run on through a joint at which a thumb branches off.
+    forks_above = figure.skeleton.lineage @ np.array([len(children) > 1 for children in figure.children], dtype=float)
+    costs += 3 * (forks_above[parents[end]] > forks_above[middle])
     limbs = np.stack([top, middle, end], axis=1)
     likely = (np.abs(log_ratio) < _MAX_LOG_RATIO) & (parents[top] >= 0)
     return limbs[likely], costs[likely]
@@ -138,19 +141,21 @@ def _pairs(figure: Figure, hints: Hints, limbs: Ints, costs: Floats, *, legs: bo
         :_KEPT_LIMBS
     ]
     first, second = (kept[side] for side in np.triu_indices(len(kept), 1))
-    unlike = np.abs(np.log(halves_m[first] / halves_m[second])).sum(axis=1)
+    logs = np.log(halves_m[first] / halves_m[second])
+    unlike, uneven = np.abs(logs[:, 0] - logs[:, 1]), np.abs(logs.mean(axis=1))  # in shape, and in size
     lineage, tops = figure.skeleton.lineage, limbs[:, 0]
     width = length(points_m[first, 0] - points_m[second, 0]) / lengths_m[first]
-    mirrored = (unlike < 0.35) & _within(width, 0.03, 3)
+    mirrored = (unlike < 0.3) & (uneven < 0.5) & _within(width, 0.03, 3)
     mirrored &= ~lineage[tops[first], tops[second]] & ~lineage[tops[second], tops[first]]
-    first, second, unlike, width = first[mirrored], second[mirrored], unlike[mirrored], width[mirrored]
+    first, second, unlike, uneven, width = (each[mirrored] for each in (first, second, unlike, uneven, width))
 
     gaps_m = points_m[first] - points_m[second]
     across = rotations.unit(gaps_m[:, 0])
     skew = length(gaps_m - dot(gaps_m, across[:, None])[..., None] * across[:, None]).sum(axis=1) / lengths_m[first]
     # A name counts only where the other side's agrees with it.
     agreed = np.where(name_costs[first] == name_costs[second], name_costs[first], 0).sum(axis=1)
-    totals = (costs[first] + costs[second]) / 2 + agreed + _off(unlike, 0, 0.06) + standing * _off(skew, 0, 0.15)
+    totals = (costs[first] + costs[second]) / 2 + agreed + _off(unlike, 0, 0.05)
+    totals += np.minimum(_off(uneven, 0, 0.04) + standing * _off(skew, 0, 0.15), 6)  # A monster may have one long arm.
     totals += np.minimum(overlong[first], overlong[second]).clip(max=7)  # One hand may hold a sword.
     totals += _off(np.log(width), *((np.log(0.23), 0.4) if legs else (np.log(0.65), 0.3)))
 

@@ -56,7 +56,7 @@ def read_roles(path: Path, skeleton: Skeleton) -> Roles:
 def _without_version(stored: Any) -> dict[str, Any]:
     if not isinstance(stored, dict) or _VERSION_KEY not in stored:
         raise InputError(f"it is not a bone mapping, as it has no '{_VERSION_KEY}'. Save one, and edit that.")
-    if (version := stored.pop(_VERSION_KEY)) != FORMAT_VERSION:
+    if (version := stored.pop(_VERSION_KEY)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise InputError(f"its version is {version!r}, and this Mocara reads {FORMAT_VERSION}. Update Mocara.")
     return stored
 
@@ -126,7 +126,8 @@ class _Reader:
             if length(self._figure.span_m(start, end)) < 1e-9:
                 raise InputError(f"{self._describe(start)} and {self._describe(end)} are in one place. Correct either.")
 
-        fingers, metacarpals = {}, {}
+        fingers: dict[str, tuple[int, ...]] = {}
+        metacarpals: dict[str, int] = {}
         for finger in FINGERS:
             joints, metacarpal = self._joints.get(name + finger, ()), self._optional(f"{name}{finger}Metacarpal")
             self._in_line(arm.end, metacarpal, *joints)

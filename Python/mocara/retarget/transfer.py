@@ -20,6 +20,8 @@ from mocara.retarget.roles import FINGERS, SIDES, Side
 from mocara.retarget.twist import Turns, roll_rad, rolled, share_twist
 
 _NECK_WITH_CHEST = 0.8  # If the source has no neck, this much of the target's follows the chest, and the rest the head.
+# How the direction of an arm, in the chest's axes, moves its clavicle's. Fitted to Kimodo's example motions.
+_CLAVICLE_FROM_ARM = np.array([(0, 0, 0), (0, CLAVICLE_PER_ARM, -0.18), (0, 0, 0.4)])
 
 
 def size_ratio(source: Humanoid, target: Humanoid) -> float:
@@ -155,7 +157,7 @@ def _clavicle(source: Humanoid, side: Side, source_turns: Turns) -> Floats:
         return source_turns[side.clavicle]
     chest, out = source_turns[source.roles.chest], rotations.unit(source.aligned.span_m(*side.arm[:2]))
     arm = rotations.rotate(rotations.inverse(chest), source_turns[side.arm.upper] @ out)
-    return chest @ swing(out, out + CLAVICLE_PER_ARM * arm)
+    return chest @ swing(out, out + arm @ _CLAVICLE_FROM_ARM)
 
 
 def _nearest_finger(side: Side, finger: str) -> tuple[int, ...]:
