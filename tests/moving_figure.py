@@ -7,7 +7,10 @@ from mocara.motion.clip import Clip
 
 
 def moving_figure(frames, fps=30):
-    """Travels, turns, bows and swings each limb differently, with the left arm raised and the right one lowered."""
+    """Travels, turns, bows and swings each limb differently, with the left arm raised and the right one lowered.
+
+    Its feet stay clear of the floor, so finishing has nothing to correct.
+    """
     seconds = np.arange(frames) / fps
     swing, turns = np.sin(5 * seconds), np.zeros((frames, len(soma.SOMA30), 3))
     for joint, axis, angles_rad in [
@@ -22,5 +25,5 @@ def moving_figure(frames, fps=30):
         ("RightLeg", 0, 0.5 * swing),
     ]:
         turns[:, soma.SOMA30.index(joint), axis] = angles_rad
-    path_m = np.stack([seconds, 0.95 + 0.02 * swing, 2 * seconds], axis=-1)
+    path_m = np.stack([seconds, 1.05 + 0.02 * swing, 2 * seconds], axis=-1)
     return soma.to_soma77(Clip.rigid(soma.SOMA30, fps, rotations.from_rotation_vectors(turns), path_m))

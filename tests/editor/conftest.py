@@ -36,6 +36,12 @@ def clip_file(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def example_file(shared_data):
+    """A real Kimodo take, in which a person runs and jumps."""
+    return shared_data / "kimodo-examples" / "01_single_text_prompt" / "motion.npz"
+
+
 @pytest.fixture
 def set_up_machine(tmp_path, monkeypatch):
     """As Setup leaves it, except that the environment borrows the tests' packages."""

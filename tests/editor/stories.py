@@ -13,6 +13,7 @@ PLUGIN = Path(__file__).resolve().parents[2]
 MANNY = f"{MANNEQUINS}/SKM_Manny"
 GENERATED, RETARGET = "/Game/Mocara/Generated", "/Game/Mocara/Retarget"
 RETARGETER = f"{RETARGET}/RTG_SomaTo_SKM_Manny"
+REVERSE = f"{RETARGET}/RTG_SKM_Manny_ToSoma"
 SOURCE_MESH = f"{RETARGET}/SOMA_v1/SKM_SOMA/SkeletalMeshes/SKM_SOMA"
 
 # Written out here, so that a mistake in Mocara's own tables cannot hide itself.
@@ -30,9 +31,8 @@ LIMBS = [
 
 def start_import(editor, clip_file, name="AS_Take"):
     """What Generate does once the worker has made a take."""
-    task = import_module("mocara.editor.clip_import").import_clip(
-        clip_file, name, {"Seed": "7"}, load_settings(editor.project_dir)
-    )
+    project = import_module("mocara.editor.project").Project(editor.project_dir, load_settings(editor.project_dir))
+    task = import_module("mocara.editor.clip_import").import_clip(project, clip_file, name, {"Seed": "7"})
     import_module("mocara.editor.dispatcher").start(task)
 
 
@@ -41,6 +41,27 @@ def import_take(editor, clip_file, name="AS_Take", target="SKM_Manny"):
     start_import(editor, clip_file, name)
     editor.run_until_idle()
     return editor.content.find(f"{GENERATED}/{name}_{target}")
+
+
+def answer(editor, line):
+    """What the log says to a line typed in the console."""
+    editor.log.clear()
+    editor.console(line)
+    editor.run_until_idle()
+    return editor.logged()
+
+
+def retargeted_by(editor, sequence):
+    return editor.unreal.EditorAssetLibrary.get_metadata_tag(sequence, "Mocara.RetargetedBy")
+
+
+def run_retargeter(editor, retargeter, sequence):
+    """As an animator would, so without Mocara's check or finishing."""
+    unreal, asset = editor.unreal, editor.content.find(retargeter)
+    meshes = map(unreal.IKRetargeterController.get_controller(asset).get_preview_mesh, unreal.RetargetSourceOrTarget)
+    data = unreal.EditorAssetLibrary.find_asset_data(sequence._package)
+    (result,) = unreal.IKRetargetBatchOperation.duplicate_and_retarget([data], *meshes, asset, suffix="_ByHand")
+    return result.get_asset()
 
 
 def write_settings(editor, **settings):

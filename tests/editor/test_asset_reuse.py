@@ -8,6 +8,7 @@ from tests.editor.stories import (
     MANNY,
     RETARGET,
     RETARGETER,
+    REVERSE,
     SOURCE_MESH,
     direction_errors_deg,
     import_take,
@@ -58,13 +59,14 @@ def test_meshes_of_the_same_name_do_not_share_rigs(open_editor, clip_file):
     assert import_take(editor, clip_file, "AS_Next").get_skeleton() is other.skeleton
     assert editor.content.find(f"{RETARGET}/IK_SKM_Manny_2")._mesh is other
     assert editor.content.find(f"{RETARGETER}_2") and not editor.content.find(f"{RETARGET}/IK_SOMA_2")
+    assert other in editor.content.find(f"{REVERSE}_2")._meshes.values()
 
 
 def test_a_half_built_retargeter_that_could_not_be_deleted_is_not_reused(open_editor, clip_file):
     editor = open_editor()
-    editor.broken = {"auto_align_bones": lambda: 1 / 0, "delete_loaded_asset": lambda: False}
+    editor.broken = {"set_rotation_offset_for_retarget_pose_bone": lambda: 1 / 0, "delete_loaded_asset": lambda: False}
     assert import_take(editor, clip_file) is None
-    assert f"{RETARGETER} is unusable" in problems(editor)[0]
+    assert f"{RETARGETER} is of no use" in problems(editor)[0]
     editor.content.save(editor.content.find(RETARGETER))  # Save All
 
     editor.broken = {}

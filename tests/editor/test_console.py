@@ -10,26 +10,21 @@ import pytest
 from mocara.runtime import environment, setup
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.settings import settings_path
-from tests.editor.stories import PLUGIN, problems, write_settings
-
-
-def answer(editor, line):
-    editor.log.clear()
-    editor.console(line)
-    editor.run_until_idle()
-    return editor.logged()
+from tests.editor.stories import PLUGIN, answer, problems, write_settings
 
 
 @pytest.mark.parametrize(
     "typed",
     [
         *("Generate", "Generate()", "generate(3)", 'Generate("A", "3")', 'Generate("A", seed=1.5)'),
-        *('Generate("A", seconds=True)', 'Generate("A", length=2)', "Setup(1)"),
+        *('Generate("A", seconds=True)', 'Generate("A", length=2)', "Setup(1)", 'Generate("A", in_place="no")'),
+        *("LoadClip", 'LoadClip("")', "LoadClip(3)", "VerifyRetarget", 'VerifyRetarget("a.bvh", 2)', "SaveMapping(1)"),
+        *('ExportPoseCsv("a.bvh")', "ExportFbx", 'ExportFbx("a.fbx", "b.fbx")'),
     ],
 )
 def test_a_misused_command_prints_its_usage_once(open_editor, typed):
     (line,) = answer(open_editor(), f"py Mocara.{typed}")
-    assert line.startswith(f"Mocara: Usage: py Mocara.{typed.partition('(')[0].title()}")
+    assert line.lower().startswith(f"mocara: usage: py mocara.{typed.partition('(')[0].lower()}")
 
 
 def test_an_unknown_command_lists_the_commands_and_each_is_offered_by_auto_complete(open_editor):

@@ -40,7 +40,7 @@ def records(folder):
 def test_the_editor_starts_one_worker_and_stops_it_when_it_closes(set_up_machine, tiny_model, open_editor):
     editor = open_editor()
     editor.console('py Mocara.Generate("Eine Person winkt, 舞 {0} 100%", seconds=0.4, seed=7)')
-    editor.console('py Mocara.Generate("A person bows", 0.2)')
+    editor.console('py Mocara.Generate("A person bows", 0.2, in_place=True)')
     editor.run_until_idle()
     assert editor.logged("error") == []
     assert editor.logged().count("Mocara: Starting the worker") == 1
@@ -52,6 +52,7 @@ def test_the_editor_starts_one_worker_and_stops_it_when_it_closes(set_up_machine
         result = editor.content.find(f"{GENERATED}/AS_Kimodo_{record['job_id']}_C01_SKM_Manny")
         assert editor.content.is_saved(result) and editor.unreal.AnimationLibrary.get_num_keys(result) == keys
         assert editor.unreal.EditorAssetLibrary.get_metadata_tag(result, "Mocara.Prompt") == record["prompt"]
+        assert record["request"]["in_place"] == (record is bow) != result.get_editor_property("enable_root_motion")
         assert f"with seed {record['request']['seed']} and the model tiny." in "".join(editor.logged())
 
     worker = find_worker(takes)

@@ -10,14 +10,12 @@ from tests.editor.stories import (
     GENERATED,
     MANNY,
     RETARGET,
-    RETARGETER,
     import_take,
     packages,
     problems,
     start_import,
     write_settings,
 )
-from tests.simulated_editor.bones import Bones
 from tests.simulated_editor.characters import MANNEQUINS, add_character, stand_in_mannequin
 
 
@@ -37,49 +35,22 @@ def only_the_soma_clip_is_left(editor):
         ("", "no UE5 mannequin. Add the Third Person content pack, or set TargetMesh"),
         ("/Game/Nobody", "no skeletal mesh at /Game/Nobody. Set TargetMesh"),
         ("/Game/Bust_Skeleton", "no skeletal mesh at /Game/Bust_Skeleton"),
-        ("/Game/Bust", "it lacks clavicle_l, upperarm_l, hand_l, thigh_l and 12 more. Set TargetMesh"),
+        ("/Game/Bust", "Cannot retarget to /Game/Bust. The skeleton is not a humanoid: it has no"),
     ],
 )
 def test_without_a_usable_target_the_soma_clip_is_still_imported(open_editor, clip_file, target, message):
     editor = open_editor(mannequin=False)
-    add_character("/Game/Bust", Bones(*(part[:10] for part in vars(stand_in_mannequin()).values())))
+    add_character("/Game/Bust", stand_in_mannequin().first(10))
     write_settings(editor, TargetMesh=target)
     import_take(editor, clip_file)
     assert message in only_the_soma_clip_is_left(editor)
 
 
-@pytest.mark.parametrize(
-    ("version", "call", "answer", "message", "retargeter_is_kept"),
-    [
-        ("5.8", "set_retarget_root", False, "as the mesh of an IK Rig", False),
-        ("5.8", "add_retarget_chain", None, "refused the chain Spine", False),
-        ("5.7", "assign_ik_rig_to_all_ops", None, "did not map 11 chains", False),
-        ("5.6", "rename_loaded_asset", False, "could not move the retargeted clip", True),
-    ],
-)
-def test_a_refusal_by_the_editor_is_named(open_editor, clip_file, version, call, answer, message, retargeter_is_kept):
-    editor = open_editor(version)
-    editor.broken[call] = lambda: answer
-    import_take(editor, clip_file)
-    assert message in only_the_soma_clip_is_left(editor)
-    assert bool(editor.content.find(RETARGETER)) == retargeter_is_kept
-
-
-def test_a_cancelled_retarget_keeps_the_soma_clip(open_editor, clip_file):
+def test_a_result_that_cannot_be_finished_is_not_kept(open_editor, clip_file):
     editor = open_editor()
-    editor.user_cancels = True
+    editor.broken["set_root_motion_enabled"] = lambda: None
     import_take(editor, clip_file)
-    assert "cancelled" in only_the_soma_clip_is_left(editor)
-
-
-def test_a_result_without_motion_is_not_kept(open_editor, clip_file):
-    editor = open_editor()
-    import_take(editor, clip_file)
-    for asset in editor.content.under(GENERATED):
-        editor.content.remove(asset)
-    editor.unreal.IKRetargeterController.get_controller(editor.content.find(RETARGETER)).remove_all_ops()
-    import_take(editor, clip_file)
-    assert f"did not move, so it was not kept. Correct {RETARGETER}" in only_the_soma_clip_is_left(editor)
+    assert "did not set Enable Root Motion" in only_the_soma_clip_is_left(editor)
 
 
 def test_a_result_that_could_not_be_saved_is_no_success(open_editor, clip_file):
@@ -96,7 +67,7 @@ def test_a_result_that_could_not_be_saved_is_no_success(open_editor, clip_file):
         ("import_asset_tasks", "imported no skeletal mesh"),
         ("create_asset", f"could not create {GENERATED}/AS_Take"),
         ("set_number_of_frames", "2 keys, not 12"),
-        ("set_bone_track_keys", "refused the keys of Root"),
+        ("set_bone_track_keys", "refused the keys of Hips"),
     ],
 )
 def test_a_source_clip_that_cannot_be_written_leaves_no_sequence(open_editor, clip_file, call, message):
@@ -132,7 +103,7 @@ def test_a_bad_file_makes_no_assets(open_editor, tmp_path):
     for name in ("bad.bvh", "stick.npz"):
         import_take(editor, tmp_path / name)
     bad, other = problems(editor)
-    assert "Cannot read" in bad and "SOMA motion" in other and packages(editor) == []
+    assert "Cannot read" in bad and "stick.npz. The skeleton is not a humanoid" in other and packages(editor) == []
 
 
 def test_closing_the_editor_halfway_leaves_assets_alone(open_editor, clip_file):

@@ -43,7 +43,7 @@ with SimulatedEditor(folder, plugins=[plugin]) as editor:
     (editor.project_dir / "Config" / "Mocara.json").write_text('{"bAutoStartSidecar": false}')
     editor.console('py Mocara.Generate("A person waves")')
     editor.run_until_idle()
-    import mocara.editor.clip_import
+    import mocara.editor.fbx_export, mocara.editor.inspection
     print(json.dumps([sorted(on_game_thread), sorted(sys.modules)]))
 """
 
@@ -69,8 +69,9 @@ def test_packages_are_imported_off_the_game_thread_and_torch_not_at_all(set_up_m
     printed = subprocess.check_output([sys.executable, "-I", "-c", WATCHED_IMPORTS, PLUGIN, tmp_path])
     on_game_thread, loaded = map(set, json.loads(printed))
     heavy = {"numpy", "scipy", "pydantic", "mocara.motion.soma", "mocara.retarget.source"}
+    heavy |= {name for name in loaded if name.startswith(("mocara.motion", "mocara.retarget", "mocara.authoring"))}
     assert heavy <= loaded and "torch" not in loaded
-    assert "mocara.editor.generate" in on_game_thread and not heavy & on_game_thread
+    assert "mocara.editor.clip_import" in on_game_thread and not heavy & on_game_thread
 
 
 def test_the_descriptor_is_of_an_editor_only_plugin_without_code():

@@ -12,7 +12,8 @@ EDITOR = PLUGIN / "Python" / "mocara" / "editor"
 # Types that the code gets from calls and properties without naming them.
 UNNAMED = {
     *("AnimationDataModel", "AssetRegistry", "AssetTools", "BoneChain", "FrameRate", "Skeleton", "Transform"),
-    *("IKRetargetRootMotionOpSettings", "InterchangeGenericCommonSkeletalMeshesAndAnimationsProperties"),
+    *("IKRetargetPelvisMotionOpSettings", "IKRetargetRootMotionOpSettings"),
+    "InterchangeGenericCommonSkeletalMeshesAndAnimationsProperties",
     *(f"InterchangeGeneric{part}Pipeline" for part in ("Animation", "Material", "Mesh")),
 }
 MISTAKES = """import unreal

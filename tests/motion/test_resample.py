@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mocara.motion import rotations
 from mocara.motion.clip import Clip
+from mocara.motion.in_place import in_place, with_travel
 from mocara.motion.resample import resample
 from mocara.motion.skeleton import Skeleton
 from tests.moving_figure import moving_figure
@@ -42,3 +43,8 @@ def test_doubling_and_halving_gives_the_clip_back_with_its_contacts_and_path():
 def test_a_lone_pose_or_the_same_rate_changes_no_keys(frames, fps):
     clip = moving_figure(frames)
     assert resample(clip, fps).local_rotations is clip.local_rotations and resample(clip, fps).fps == fps
+
+
+def test_an_in_place_clip_still_remembers_its_travel():
+    clip = moving_figure(31)
+    np.testing.assert_allclose(with_travel(resample(in_place(clip), 24)).positions_m, resample(clip, 24).positions_m)

@@ -29,7 +29,7 @@ def test_quaternions_keep_their_sign_through_several_turns():
 
 
 def test_only_what_changes_has_a_row_for_each_frame():
-    tracks = {track.bone: track for track in unreal_space.tracks_to_unreal(moving_figure(9))}
+    tracks = {track.bone: track for track in unreal_space.tracks_to_unreal(moving_figure(9), range(77))}
     assert tuple(tracks) == soma.SOMA77.joint_names
     rows = {bone: (len(track.translations_cm), len(track.rotations_xyzw)) for bone, track in tracks.items()}
     assert (rows["Hips"], rows["LeftArm"], rows["Jaw"]) == ((9, 9), (1, 9), (1, 1))

@@ -1,49 +1,66 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from mocara.motion import rotations
 from mocara.retarget import check
-from mocara.retarget.profiles import SOMA
+from mocara.retarget.engine_result import EngineKeys
+from mocara.retarget.source import SOMA
+from mocara.runtime.errors import MocaraError
 from tests.moving_figure import moving_figure
 
-SOURCE = check.landmarks_of(moving_figure(60), SOMA, check.frames_to_sample(60))
+OWN = moving_figure(60)
+STILL = OWN.poses_at(np.zeros(60))
 
 
-def compared(change, source=SOURCE):
-    return check.compare(SOMA, source, SOMA, {bone: change(track) for bone, track in source.items()})
+def turned(joint, angle_deg):
+    local_rotations = OWN.local_rotations.copy()
+    index = OWN.skeleton.index(joint)
+    local_rotations[:, index] = local_rotations[:, index] @ rotations.about_up(np.radians(angle_deg))
+    return replace(OWN, local_rotations=local_rotations)
 
 
-@given(st.floats(0.1, 10))
-def test_the_same_motion_at_any_size_has_no_differences(size):
-    comparison = compared(lambda track: size * track)
-    assert comparison.moves and comparison.differences == []
-    assert max(comparison.mean_angles_deg.values()) < 1e-3 and comparison.travel_error_m < 1e-9
+def moved(hips_m):
+    return type(OWN).rigid(OWN.skeleton, OWN.fps, OWN.local_rotations, hips_m)
 
 
-@pytest.mark.parametrize("frozen", [lambda track: track[[0] * len(track)], np.zeros_like, lambda track: track * np.nan])
-def test_a_frozen_collapsed_or_undefined_result_does_not_move(frozen):
-    assert not compared(frozen).moves
+@pytest.mark.parametrize("clip", [OWN, STILL])
+def test_the_same_motion_passes_even_if_it_is_none(clip):
+    assert check.compare(clip, clip, SOMA) == check.Comparison([], [])
 
 
-def test_a_still_source_asks_for_no_motion():
-    comparison = compared(lambda track: track, {bone: track[[0, 0]] for bone, track in SOURCE.items()})
-    assert comparison.moves and comparison.differences == []
+def test_a_frozen_result_does_not_move():
+    assert check.compare(STILL, OWN, SOMA).faults == ["it does not move"]
 
 
 @pytest.mark.parametrize(
-    ("change", "named"),
+    ("off_deg", "tuned_deg", "counts"), [(14, 0, (0, 0)), (20, 0, (0, 1)), (40, 0, (1, 0)), (40, 35, (0, 0))]
+)
+def test_an_angle_that_tuning_does_not_explain_is_doubted_and_then_refused(off_deg, tuned_deg, counts):
+    found = check.compare(turned("LeftForeArm", off_deg), OWN, SOMA, {"left forearm": tuned_deg})
+    assert (len(found.faults), len(found.doubts)) == counts
+    assert set(found.faults + found.doubts) <= {f"the left forearm is {off_deg} degrees off"}
+
+
+@pytest.mark.parametrize(
+    ("hips_m", "faults"),
     [
-        (lambda track: track[:, [2, 1, 0]] * (1, 1, -1), "the hip line is 90 degrees off"),
-        (lambda track: track + np.array([0, 0.5, 0]), "the pelvis is 50 cm off in height"),
-        (lambda track: track - SOURCE["Hips"] * (1, 0, 1), "the pelvis strays 440 cm from its path"),
+        (OWN.root_positions_m * (0.8, 0.9, 0.8), []),
+        (OWN.root_positions_m + np.array([0, 0.5, 0]), ["the pelvis is 50 cm off in height"]),
+        (OWN.root_positions_m * (0, 1, 0), ["the pelvis strays 440 cm from its path"]),
     ],
 )
-def test_a_turned_floating_or_stationary_result_is_described(change, named):
-    assert named in compared(change).differences
+def test_a_lowered_pelvis_passes_and_a_floating_or_stationary_one_does_not(hips_m, faults):
+    assert check.compare(moved(hips_m), OWN, SOMA).faults == faults
 
 
-@given(st.integers(1, 10_000))
-def test_samples_are_few_and_span_the_clip(count):
-    frames = check.frames_to_sample(count)
-    assert frames == sorted(set(frames)) and (frames[0], frames[-1]) == (0, count - 1) and len(frames) <= 24
+def test_a_bent_elbow_shows_in_that_joint_alone():
+    errors = check.joint_errors_deg(OWN, SOMA, turned("RightForeArm", 20), SOMA)
+    assert errors.pop("right elbow") == pytest.approx(20, abs=0.1) and np.max(list(errors.values())) < 1e-3
+
+
+@pytest.mark.parametrize("number", [np.nan, 0])
+def test_keys_that_are_no_rotations_are_an_error(number):
+    with pytest.raises(MocaraError, match="not numbers"):
+        EngineKeys([0], np.full((2, 1, 7), number)).over(OWN)

@@ -56,7 +56,7 @@ def read_rig(path):
 def add_character(package, bones, skeleton_bones=None):
     """A saved mesh. Unless it is given, its Skeleton asset is a tenth smaller, as such assets need not agree."""
     content = process.editor.content
-    smaller = Bones(bones.names, bones.parents, 0.9 * bones.translations, bones.rotations)
+    smaller = Bones(bones.names, bones.parents, 0.9 * bones.translations, bones.rotations, bones.scales)
     skeleton = content.add(f"{package}_Skeleton", new_skeleton(skeleton_bones or smaller))
     mesh = content.add(package, new_mesh(bones, skeleton))
     content.save(skeleton)
@@ -66,8 +66,7 @@ def add_character(package, bones, skeleton_bones=None):
 
 def metahuman_actor(body_bones):
     """Its face, which also has `root` and `pelvis`, and its clothes, which follow the body, come before the body."""
-    head = body_bones.find("head") + 1
-    face_bones = Bones(*(part[:head] for part in vars(body_bones).values()))
+    face_bones = body_bones.first(body_bones.find("head") + 1)
     actor, components = Actor(), {name: SkeletalMeshComponent() for name in ("Face", "Torso", "Body")}
     for name, component in components.items():
         component._name, component._outer = name, actor

@@ -7,9 +7,10 @@ from tests.simulated_editor.bones import inverted, turned
 
 
 class RetargetPose:
-    """A mesh's reference pose with local rotation offsets, by bone name."""
+    """A mesh's reference pose with local rotation offsets, by bone name, and an offset of its pelvis."""
 
-    def __init__(self, bones, offsets):
+    def __init__(self, bones, offsets, pelvis_offset):
+        self.pelvis_offset = pelvis_offset
         self.bones, self.local_rotations = bones, bones.rotations.copy()
         for name, offset in offsets.items():
             if (bone := bones.find(name)) is not None:
@@ -52,10 +53,12 @@ class Transfer:
         self.rotations, self.positions = {}, {}  # by target bone, over the frames
         self.scale = 1.0
 
-    def move_pelvis(self, source_bone, target_bone):
+    def move_pelvis(self, source_bone, target_bone, horizontal_scale):
         """Travel and height scale with the pelvis's height, so a pelvis on the floor ruins both."""
-        self.scale = self.target.positions[target_bone, 2] / max(self.source.positions[source_bone, 2], 1.0)
-        self.positions[target_bone] = self.source_positions[:, source_bone] * self.scale
+        start = self.target.positions[target_bone] + self.target.pelvis_offset
+        self.scale = start[2] / max((self.source.positions[source_bone] + self.source.pelvis_offset)[2], 1.0)
+        away = self.source_positions[:, source_bone] * self.scale - start
+        self.positions[target_bone] = start + away * (horizontal_scale, horizontal_scale, 1)
         self.copy_chain([source_bone], [target_bone])
 
     def copy_chain(self, source_chain, target_chain):

@@ -1,4 +1,4 @@
-"""Writing keys into an animation sequence, and reading poses back."""
+"""Writing keys into an animation sequence, and reading them back."""
 
 import time
 from collections import deque
@@ -12,7 +12,7 @@ import unreal
 from mocara.editor import assets, meshes
 from mocara.editor.dispatcher import Steps
 from mocara.motion.arrays import Floats
-from mocara.motion.unreal_space import UnrealTrack, positions_from_unreal_m
+from mocara.motion.unreal_space import UnrealTrack
 from mocara.runtime.errors import MocaraError
 
 Key = TypeVar("Key", unreal.Vector, unreal.Quat)
@@ -35,11 +35,11 @@ def frame_rate(sequence: unreal.AnimSequence) -> float:
 def write_tracks(sequence: unreal.AnimSequence, tracks: Iterable[UnrealTrack], key_count: int) -> Steps[None]:
     """As many bones a tick as fit in a slice, and at least one. A sequence has two keys or more."""
     controller, waiting = sequence.controller, deque(tracks)
-    with _bracket(controller):
-        controller.set_number_of_frames(unreal.FrameNumber(key_count - 1), should_transact=False)
+    if unreal.AnimationLibrary.get_num_keys(sequence) != key_count:
+        with _bracket(controller):
+            controller.set_number_of_frames(unreal.FrameNumber(key_count - 1), should_transact=False)
     if (made := unreal.AnimationLibrary.get_num_keys(sequence)) != key_count:
         raise MocaraError(f"The editor gave {assets.path_of(sequence)} {made} keys, not {key_count}.")
-    scales = _keys(unreal.Vector, np.ones((1, 3)), key_count)
     while waiting:
         yield
         deadline = time.perf_counter() + _SLICE_S
@@ -49,6 +49,7 @@ def write_tracks(sequence: unreal.AnimSequence, tracks: Iterable[UnrealTrack], k
                 bone = unreal.Name(track.bone)
                 translations = _keys(unreal.Vector, track.translations_cm, key_count)
                 rotations = _keys(unreal.Quat, track.rotations_xyzw, key_count)
+                scales = _keys(unreal.Vector, track.scale, key_count)
                 controller.add_bone_curve(bone, should_transact=False)
                 if not controller.set_bone_track_keys(bone, translations, rotations, scales, should_transact=False):
                     raise MocaraError(f"The editor refused the keys of {track.bone} in {assets.path_of(sequence)}.")
@@ -56,22 +57,36 @@ def write_tracks(sequence: unreal.AnimSequence, tracks: Iterable[UnrealTrack], k
                     break
 
 
-def sample_positions_m(
-    sequence: unreal.AnimSequence, mesh: unreal.SkeletalMesh, bones: list[str], frames: list[int]
-) -> Steps[dict[str, Floats]]:
-    """Where the bones of `mesh` are, `[frames, 3]` each, in our space and with any root motion."""
+def read_keys(
+    sequence: unreal.AnimSequence, mesh: unreal.SkeletalMesh, bones: list[unreal.Name], frames: list[int]
+) -> Steps[Floats]:
+    """`[frames, bones, 7]`: parent-relative translations and rotations as Unreal has them, with any root motion."""
     options = unreal.AnimPoseEvaluationOptions()
-    options.optional_skeletal_mesh = mesh
+    options.optional_skeletal_mesh, options.should_retarget = mesh, False
     options.extract_root_motion, options.incorporate_root_motion_into_pose = False, True
-    poses, names, world = unreal.AnimPoseExtensions, [unreal.Name(bone) for bone in bones], unreal.AnimPoseSpaces.WORLD
-    positions_cm, deadline = [], 0.0
-    for frame in frames:
+    poses, local = unreal.AnimPoseExtensions, unreal.AnimPoseSpaces.LOCAL
+    cm_xyzw, deadline = np.empty((len(frames), len(bones), 7)), 0.0
+    for row, frame in zip(cm_xyzw, frames, strict=True):
         if time.perf_counter() > deadline:
             yield
             deadline = time.perf_counter() + _SLICE_S
         pose = poses.get_anim_pose_at_frame(sequence, frame, options)
-        positions_cm.append([meshes.xyz(poses.get_bone_pose(pose, name, world).translation) for name in names])
-    return dict(zip(bones, positions_from_unreal_m(np.array(positions_cm)).swapaxes(0, 1), strict=True))
+        row[:] = [meshes.numbers(poses.get_bone_pose(pose, bone, local)) for bone in bones]
+    return cm_xyzw
+
+
+def set_mesh(sequence: unreal.AnimSequence, mesh: unreal.SkeletalMesh) -> None:
+    """Bodies that share a skeleton differ in proportions, and the FBX exporter works from the preview mesh."""
+    sequence.set_retarget_source_asset(mesh)
+    sequence.set_preview_skeletal_mesh(mesh)
+
+
+def set_root_motion(sequence: unreal.AnimSequence, enabled: bool) -> None:
+    library = unreal.AnimationLibrary
+    library.set_root_motion_enabled(sequence, enabled)
+    library.set_root_motion_lock_type(sequence, unreal.RootMotionRootLock.REF_POSE)
+    if library.is_root_motion_enabled(sequence) != enabled:
+        raise MocaraError(f"The editor did not set Enable Root Motion on {assets.path_of(sequence)}.")
 
 
 @contextmanager

@@ -29,6 +29,20 @@ class Saver:
             self.failed.append(path_of(asset))
 
 
+@contextmanager
+def saving(enabled: bool) -> Iterator[Saver]:
+    """However the block ends, what could not be saved is reported."""
+    saver = Saver(enabled)
+    try:
+        yield saver
+    finally:
+        if saver.failed:
+            log.fail(
+                f"The editor could not save {', '.join(saver.failed)}. "
+                "Check that the files can be written, then use Save All before closing it."
+            )
+
+
 def wait_for_registry() -> Steps[None]:
     """Until its first scan ends, assets that exist look missing."""
     registry = unreal.AssetRegistryHelpers.get_asset_registry()
@@ -53,12 +67,18 @@ def free_name(name: str, *folders: str) -> str:
     return next(free for free in numbered(name) if not any(exists(f"{folder}/{free}") for folder in folders))
 
 
+def load(kind: type[Asset], path: str) -> Asset | None:
+    library = unreal.EditorAssetLibrary
+    asset = library.load_asset(path) if library.does_asset_exist(path) else None
+    return asset if isinstance(asset, kind) else None
+
+
 def find(kind: type[Asset], folder: str, name: str, fits: Callable[[Asset], bool]) -> Asset | None:
     """A complete asset of ours that fits, among the assets and subfolders that `numbered` names."""
     ours = re.compile(re.escape(f"{folder}/{name}") + r"(_\d+)?[./]", re.IGNORECASE)
     for path in sorted(filter(ours.match, unreal.EditorAssetLibrary.list_assets(folder))):
         asset = unreal.EditorAssetLibrary.load_asset(path)
-        if isinstance(asset, kind) and _tag(asset, _COMPLETE) and fits(asset):
+        if isinstance(asset, kind) and tag(asset, _COMPLETE) and fits(asset):
             return asset
     return None
 
@@ -70,9 +90,22 @@ def building(kind: type[Asset], factory: unreal.Factory, folder: str, name: str)
     asset = unreal.AssetToolsHelpers.get_asset_tools().create_asset(name, folder, kind.static_class(), factory)
     if not isinstance(asset, kind):
         raise MocaraError(f"The editor could not create {folder}/{name}. Check the folders in Config/Mocara.json.")
-    with discarded_on_error(asset):
+    with completing(asset):
         yield asset
-    mark_complete(asset)
+
+
+@contextmanager
+def completing(new_asset: Asset) -> Iterator[Asset]:
+    with discarded_on_error(new_asset):
+        yield new_asset
+    mark_complete(new_asset)
+
+
+@contextmanager
+def scratch(new_asset: unreal.Object) -> Iterator[None]:
+    with discarded_on_error(new_asset):
+        yield
+    discard(new_asset)
 
 
 @contextmanager
@@ -81,9 +114,13 @@ def discarded_on_error(*new_assets: unreal.Object) -> Iterator[None]:
         yield
     except Exception:  # not GeneratorExit: at shutdown assets are left alone
         for asset in new_assets:
-            if not unreal.EditorAssetLibrary.delete_loaded_asset(asset):
-                log.warn(f"{path_of(asset)} is unusable and could not be deleted. Please delete it.")
+            discard(asset)
         raise
+
+
+def discard(new_asset: unreal.Object) -> None:
+    if not unreal.EditorAssetLibrary.delete_loaded_asset(new_asset):
+        log.warn(f"{path_of(new_asset)} is of no use and could not be deleted. Please delete it.")
 
 
 def mark_complete(asset: unreal.Object) -> None:
@@ -91,13 +128,13 @@ def mark_complete(asset: unreal.Object) -> None:
 
 
 def set_tags(asset: unreal.Object, tags: Mapping[str, str]) -> None:
-    for tag, value in tags.items():
-        unreal.EditorAssetLibrary.set_metadata_tag(asset, unreal.Name(f"Mocara.{tag}"), value)
+    for name, value in tags.items():
+        unreal.EditorAssetLibrary.set_metadata_tag(asset, unreal.Name(f"Mocara.{name}"), value)
 
 
 def show(asset: unreal.Object) -> None:
     unreal.EditorAssetLibrary.sync_browser_to_objects(unreal.Array.cast(str, [asset.get_path_name()]))
 
 
-def _tag(asset: unreal.Object, tag: str) -> str:
-    return unreal.EditorAssetLibrary.get_metadata_tag(asset, unreal.Name(f"Mocara.{tag}"))
+def tag(asset: unreal.Object, name: str) -> str:
+    return unreal.EditorAssetLibrary.get_metadata_tag(asset, unreal.Name(f"Mocara.{name}"))

@@ -5,7 +5,7 @@ from typing import Any
 import unreal
 
 from mocara.editor import assets
-from mocara.editor.retargeter import Character
+from mocara.editor.meshes import Character
 from mocara.runtime.errors import MocaraError
 
 

@@ -1,6 +1,8 @@
 """`Mocara` in the console: `py Mocara.Generate("A person waves")`. With `log` and `dispatcher`, all that starts up."""
 
+import os
 from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 import unreal
@@ -14,12 +16,35 @@ class _Command(NamedTuple):
     make_task: Callable[..., Steps[None]]  # raises TypeError for the wrong arguments
 
 
-def _generate(prompt: str, seconds: float | None = None, seed: int | None = None) -> Steps[None]:
-    if not (isinstance(prompt, str) and type(seconds) in (int, float, type(None)) and type(seed) in (int, type(None))):
-        raise TypeError
-    from mocara.editor.generate import generate
+def _in_project(module: str, function: str, *arguments: object) -> Steps[None]:
+    """A command's own module can be imported only once the packages are loaded."""
+    from mocara.editor.project import open_project
 
-    return generate({"prompt": prompt, "duration": seconds, "seed": seed})
+    project = yield from open_project()
+    yield from getattr(import_module(f"mocara.editor.{module}"), function)(project, *arguments)
+
+
+def _text(value: object) -> str:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not (isinstance(text, str) and text.strip()):
+        raise TypeError
+    return text
+
+
+def _mesh(value: object) -> str | None:
+    return None if value is None else value.get_path_name() if isinstance(value, unreal.Object) else _text(value)
+
+
+def _generate(
+    prompt: str, seconds: float | None = None, seed: int | None = None, in_place: bool = False
+) -> Steps[None]:
+    if not (isinstance(prompt, str) and isinstance(in_place, bool)):
+        raise TypeError
+    if type(seconds) not in (int, float, type(None)) or type(seed) not in (int, type(None)):
+        raise TypeError
+    return _in_project(
+        "generate", "generate", {"prompt": prompt, "duration": seconds, "seed": seed, "in_place": in_place}
+    )
 
 
 def _set_up() -> Steps[None]:
@@ -28,9 +53,31 @@ def _set_up() -> Steps[None]:
     return set_up()
 
 
+_PATHS = 'Paths start in the project\'s folder; type backslashes as r"C:\\takes\\walk.bvh"'
 COMMANDS = {
     "Generate": _Command(
-        'py Mocara.Generate("A person waves", seconds=3, seed=7), where seconds and seed are optional', _generate
+        'py Mocara.Generate("A person waves", seconds=3, seed=7, in_place=False), where only the prompt is needed',
+        _generate,
+    ),
+    "LoadClip": _Command(
+        f'py Mocara.LoadClip("walk.bvh"), for a .bvh or .npz file. {_PATHS}',
+        lambda file: _in_project("clip_import", "load_clip", _text(file)),
+    ),
+    "VerifyRetarget": _Command(
+        f'py Mocara.VerifyRetarget("walk.bvh", mesh="/Game/Hero/SK_Hero"), where mesh is optional. {_PATHS}',
+        lambda file, mesh=None: _in_project("inspection", "verify_retarget", _text(file), _mesh(mesh)),
+    ),
+    "SaveMapping": _Command(
+        'py Mocara.SaveMapping("/Game/Hero/SK_Hero"), or with no mesh for the usual target',
+        lambda mesh=None: _in_project("target_mesh", "save_mapping", _mesh(mesh)),
+    ),
+    "ExportPoseCsv": _Command(
+        f'py Mocara.ExportPoseCsv("walk.bvh", "Saved/poses.csv"). {_PATHS}',
+        lambda file, out: _in_project("inspection", "export_pose_csv", _text(file), _text(out)),
+    ),
+    "ExportFbx": _Command(
+        f'py Mocara.ExportFbx("Saved/clip.fbx"), which exports the newest clip. {_PATHS}',
+        lambda out: _in_project("fbx_export", "export_fbx", _text(out)),
     ),
     "Setup": _Command("py Mocara.Setup", _set_up),
 }

@@ -24,7 +24,7 @@ def _find(retarget_folder: str) -> unreal.SkeletalMesh | None:
 
 
 def _fault(mesh: unreal.SkeletalMesh) -> str | None:
-    return source.difference_from_source(meshes.read_skeleton(mesh)) if mesh.skeleton else "it has no skeleton"
+    return source.difference_from_source(meshes.read_skeleton(mesh)[0]) if mesh.skeleton else "it has no skeleton"
 
 
 def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.SkeletalMesh:

@@ -1,28 +1,41 @@
-"""The character that clips are retargeted to."""
+"""The character that clips are retargeted to, and `Mocara.SaveMapping`."""
 
 import unreal
 
-from mocara.editor import assets, meshes
-from mocara.retarget.bone_map import BoneMap
-from mocara.retarget.profiles import MANNEQUIN
+from mocara.authoring import project_mappings
+from mocara.editor import assets, log, meshes
+from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.meshes import Character
+from mocara.editor.project import Project
 from mocara.runtime.errors import InputError
 
 _MANNEQUINS = ("skm_manny", "skm_manny_simple", "skm_quinn", "skm_quinn_simple")  # by preference
-_FIX = "Set TargetMesh in Config/Mocara.json to the path of a skeletal mesh on the UE5 mannequin's skeleton."
 
 
-def find_target(target_mesh: str) -> tuple[unreal.SkeletalMesh, BoneMap]:
-    """The mesh of the `TargetMesh` setting or, if that is empty, the project's mannequin."""
+def find_target(project: Project, mesh_path: str | None = None) -> Steps[Character]:
+    """The mesh that is named, or else that of the `TargetMesh` setting, or else the project's mannequin."""
+    mesh = yield from _find_mesh(project, mesh_path)
+    (skeleton, scales), path = meshes.read_skeleton(mesh), assets.path_of(mesh)
+    humanoid = yield from in_background(lambda _: project_mappings.humanoid_of(project.folder, path, skeleton))
+    return Character(mesh.get_name(), mesh, humanoid, scales)
+
+
+def save_mapping(project: Project, mesh_path: str | None) -> Steps[None]:
+    mesh = yield from _find_mesh(project, mesh_path)
+    (skeleton, _), path = meshes.read_skeleton(mesh), assets.path_of(mesh)
+    log.say((yield from in_background(lambda _: project_mappings.save_mapping(project.folder, path, skeleton))))
+
+
+def _find_mesh(project: Project, named: str | None) -> Steps[unreal.SkeletalMesh]:
+    yield from assets.wait_for_registry()
+    yield
+    text = (named or project.settings.target_mesh).strip()
     # Copy Reference gives Class'/Game/Folder/Name.Name'.
-    path = target_mesh.split("'")[1] if target_mesh.count("'") == 2 else target_mesh or _mannequin_path()
-    library = unreal.EditorAssetLibrary
-    mesh = library.load_asset(path) if library.does_asset_exist(path) else None
-    if not isinstance(mesh, unreal.SkeletalMesh):
-        raise InputError(f"There is no skeletal mesh at {path}. {_FIX}")
-    try:
-        return mesh, MANNEQUIN.on_bones(meshes.bone_names(mesh), assets.path_of(mesh))
-    except InputError as error:
-        raise InputError(f"{error} {_FIX}") from error
+    path = text.split("'")[1] if text.count("'") == 2 else text or _mannequin_path()
+    if mesh := assets.load(unreal.SkeletalMesh, path):
+        return mesh
+    fix = "Give" if named else "Set TargetMesh in Config/Mocara.json to"
+    raise InputError(f"There is no skeletal mesh at {path}. {fix} its path, such as /Game/Hero/SK_Hero.")
 
 
 def _mannequin_path() -> str:

@@ -35,4 +35,5 @@ def resample(clip: Clip, fps: float) -> Clip:
         None if clip.foot_contacts is None else clip.foot_contacts[np.rint(places).astype(int)],
         None if clip.smooth_root_m is None else blended(clip.smooth_root_m),
         None if clip.heading_cos_sin is None else blended(clip.heading_cos_sin),
+        None if clip.removed_travel_m is None else blended(clip.removed_travel_m),
     )

@@ -4,7 +4,7 @@ Y and Z change places, as in Unreal's glTF importer, so a figure that faces our 
 The swap is its own inverse, and holds for parent-relative and world transforms alike.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,7 @@ class UnrealTrack:
     bone: str
     translations_cm: Floats  # [T or 1, 3]
     rotations_xyzw: Floats  # [T or 1, 4], with continuous signs
+    scale: Floats  # [1, 3]
 
 
 def positions_to_unreal_cm(positions_m: Floats) -> Floats:
@@ -45,19 +46,34 @@ def rotations_from_unreal(xyzw: Floats) -> Floats:
     return rotations.from_xyzw(_mirrored(xyzw))
 
 
-def skeleton_from_unreal(names: list[str], parents: list[int], translations_cm: Floats, xyzw: Floats) -> Skeleton:
-    """From a mesh's parent-relative reference pose."""
-    return Skeleton(tuple(names), tuple(parents), positions_from_unreal_m(translations_cm), rotations_from_unreal(xyzw))
+def skeleton_from_unreal(
+    names: list[str], parents: list[int], translations_cm: Floats, xyzw: Floats, scales: Floats | None = None
+) -> Skeleton:
+    """From a mesh's parent-relative reference pose. Its `scales` `[J, 3]` become the lengths of the bones."""
+    offsets_m = positions_from_unreal_m(translations_cm * _stretches(parents, scales))
+    return Skeleton(tuple(names), tuple(parents), offsets_m, rotations_from_unreal(xyzw))
 
 
-def tracks_to_unreal(clip: Clip) -> Iterator[UnrealTrack]:
-    for joint, name in enumerate(clip.skeleton.joint_names):
+def tracks_to_unreal(clip: Clip, joints: Iterable[int], scales: Floats | None = None) -> Iterator[UnrealTrack]:
+    """For a mesh whose reference pose has these `scales`, which the tracks keep."""
+    stretches = _stretches(clip.skeleton.parents, scales)
+    for joint in joints:
         translations_m, matrices = clip.local_translations_m[:, joint], clip.local_rotations[:, joint]
         yield UnrealTrack(
-            name,
-            positions_to_unreal_cm(_one_row_if_constant(translations_m)),
+            clip.skeleton.joint_names[joint],
+            positions_to_unreal_cm(_one_row_if_constant(translations_m)) / stretches[joint],
             rotations_to_unreal_xyzw(_one_row_if_constant(matrices)),
+            np.ones((1, 3)) if scales is None else scales[[joint]],
         )
+
+
+def _stretches(parents: Sequence[int], scales: Floats | None) -> Floats:
+    """`[J, 3]`: what each bone's translation is multiplied by, as scales multiply down the hierarchy axis by axis."""
+    stretches = np.ones((len(parents), 3))
+    for joint, parent in enumerate(parents):
+        if scales is not None and parent >= 0:
+            stretches[joint] = stretches[parent] * scales[parent]
+    return stretches
 
 
 def _mirrored(xyzw: Floats) -> Floats:
@@ -65,4 +81,4 @@ def _mirrored(xyzw: Floats) -> Floats:
 
 
 def _one_row_if_constant(track: Floats) -> Floats:
-    return track[:1] if (track == track[0]).all() else track
+    return track[:1] if np.ptp(track, axis=0).max() < 1e-9 else track

@@ -1,34 +1,29 @@
-"""SOMA as the source of an engine's retargeter: its mesh, and a clip's keys on that mesh."""
+"""SOMA as the source of an engine's retargeter: its mesh, and any clip as keys on that mesh."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from mocara.motion import soma
 from mocara.motion.clip import Clip
+from mocara.motion.contacts import contacts_of
 from mocara.motion.file_rules import as_soma
 from mocara.motion.floor_root import clip_with_floor_root, with_floor_root
-from mocara.motion.formats import read_clip
-from mocara.motion.resample import resample
+from mocara.motion.in_place import in_place, with_travel
 from mocara.motion.skeleton import Skeleton
 from mocara.motion.unreal_space import UnrealTrack, tracks_to_unreal
-from mocara.retarget import check
-from mocara.retarget.profiles import SOMA
-from mocara.runtime.errors import InputError, MocaraError
+from mocara.retarget.clip_recognition import recognise_clip
+from mocara.retarget.keys import changed_joints
+from mocara.retarget.recognition import recognise
+from mocara.retarget.transfer import transfer
+from mocara.runtime.errors import MocaraError
 from mocara.runtime.files import write_atomically
 from mocara.runtime.paths import cache_dir
 
 SOURCE_SKELETON = with_floor_root(soma.SOMA77)
+SOMA, SOMA_MESH = recognise(soma.SOMA77), recognise(SOURCE_SKELETON)  # as clips have it, and under the mesh's root
 _POSE_TOLERANCE = 1e-3  # in metres, and in entries of rotation matrices
-
-
-@dataclass(frozen=True, eq=False)
-class SourceKeys:
-    key_count: int
-    tracks: list[UnrealTrack]
-    sampled_frames: list[int]
-    landmarks_m: check.Landmarks  # at those frames, to check the retargeted result against
 
 
 def figure_file() -> Path:
@@ -58,17 +53,20 @@ def difference_from_source(skeleton: Skeleton) -> str | None:
     return None
 
 
-def read_source_clip(path: Path) -> Clip:
-    """The file's motion on SOMA77."""
-    clip = read_clip(path)
-    skeleton = as_soma(clip.skeleton)
-    if skeleton is None or len(clip) < 2:
-        raise InputError(f"{path} does not hold two or more frames of SOMA motion. Use a Mocara or Kimodo take.")
-    return soma.to_soma77(clip) if skeleton is soma.SOMA30 else clip
+def on_soma(clip: Clip) -> Clip:
+    """Any humanoid's motion on SOMA77. A lone pose is held for a second key, as a sequence needs two."""
+    if len(clip) == 1:
+        clip = clip.poses_at(np.zeros(2))
+    if skeleton := as_soma(clip.skeleton):
+        return soma.to_soma77(clip) if skeleton is soma.SOMA30 else clip
+    if clip.removed_travel_m is not None:
+        return in_place(on_soma(with_travel(clip)))
+    humanoid = recognise_clip(clip)
+    # On SOMA's proportions the feet already slide a little, so contacts are found before that.
+    return transfer(replace(clip, foot_contacts=contacts_of(clip, humanoid.body)), humanoid, SOMA)
 
 
-def source_keys(clip: Clip, fps: float) -> SourceKeys:
-    """A SOMA77 clip as keys for the source mesh."""
-    rooted = clip_with_floor_root(resample(clip, fps))
-    frames = check.frames_to_sample(len(rooted))
-    return SourceKeys(len(rooted), list(tracks_to_unreal(rooted)), frames, check.landmarks_of(rooted, SOMA, frames))
+def source_tracks(clip: Clip) -> list[UnrealTrack]:
+    """A SOMA77 clip as keys for the source mesh. Bones at rest need none."""
+    rooted = clip_with_floor_root(clip)
+    return list(tracks_to_unreal(rooted, changed_joints(rooted)))

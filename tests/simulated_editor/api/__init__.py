@@ -8,7 +8,7 @@ from tests.simulated_editor import process
 # Loaded in this order and only as far as needed, so that start-up can be tested where NumPy is not installed.
 PARTS = (
     *("shell", "values", "objects", "structs", "undo", "assets", "menus"),
-    *("meshes", "animation", "importer", "ik_rig", "retarget_ops", "retargeter", "batch", "sequencer"),
+    *("meshes", "animation", "importer", "ik_rig", "retarget_ops", "retargeter", "batch", "exporter", "sequencer"),
 )
 
 

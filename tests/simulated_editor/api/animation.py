@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import auto
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,7 @@ from tests.simulated_editor.api.meshes import AnimPose, AnimPoseSpaces, Skeletal
 from tests.simulated_editor.api.objects import Object, StructBase
 from tests.simulated_editor.api.shell import log_error
 from tests.simulated_editor.api.structs import FrameNumber, FrameRate, Quat, Transform, Vector, numbers
-from tests.simulated_editor.api.values import Array, Name, Text
+from tests.simulated_editor.api.values import Array, EnumBase, Name, Text
 from tests.simulated_editor.bones import matrices_of
 from tests.simulated_editor.boundary import Property
 
@@ -25,6 +26,7 @@ __all__ = [
     "AnimationDataController",
     "AnimationDataModel",
     "AnimationLibrary",
+    "RootMotionRootLock",
 ]
 
 
@@ -83,7 +85,9 @@ class AnimationDataController(Object):
             log_error(f"Cannot set keys on {bone_name}: no such track, or not {sequence._key_count} keys of each kind")
             return False
         xyzw = np.array(numbers(rotational_keys))
-        if not np.allclose(np.linalg.norm(xyzw, axis=1), 1, atol=1e-3) or not np.allclose(numbers(scaling_keys), 1):
+        bones = sequence._skeleton._bones
+        unscaled = np.allclose(numbers(scaling_keys), bones.scales[bones.find(bone_name)])
+        if not (unscaled and np.allclose(np.linalg.norm(xyzw, axis=1), 1, atol=1e-3)):
             process.editor.faults.append(f"{bone_name} was given keys that scale it")
         if (np.sum(xyzw[1:] * xyzw[:-1], axis=1) < 0).any():
             process.editor.faults.append(f"{bone_name} was given quaternions that flip sign")
@@ -94,6 +98,10 @@ class AnimationDataController(Object):
 class AnimSequenceBase(Object):
     data_model_interface = Property(AnimationDataModel, read_only=True)
     controller = Property(AnimationDataController, read_only=True)
+    _preview_mesh = None
+
+    def set_preview_skeletal_mesh(self, preview_mesh: SkeletalMesh):
+        self._preview_mesh = preview_mesh
 
     def get_skeleton(self) -> Skeleton:
         return self._skeleton
@@ -102,18 +110,37 @@ class AnimSequenceBase(Object):
         return float((self._key_count - 1) / self._rate)
 
 
+class RootMotionRootLock(EnumBase):
+    REF_POSE = auto()
+    ANIM_FIRST_FRAME = auto()
+    ZERO = auto()
+
+
 class AnimSequence(AnimSequenceBase):
     _class_path = "/Script/Engine.AnimSequence"
     enable_root_motion = Property(bool, False, editor_only=True)
+    root_motion_root_lock = Property(RootMotionRootLock, RootMotionRootLock.REF_POSE, editor_only=True)
+    _retarget_source = None
 
-    def _local_poses(self, bones, keys=slice(None)):
-        """Translations `[T, B, 3]` and rotations `[T, B, 3, 3]`. A bone without keys keeps the pose of `bones`."""
+    def set_retarget_source_asset(self, retarget_source_asset: SkeletalMesh):
+        self._retarget_source = retarget_source_asset
+
+    def get_retarget_source_asset(self) -> SkeletalMesh:
+        return self._retarget_source
+
+    def _local_keys(self, bones, keys):
+        """Translations `[T, B, 3]` and quaternions `[T, B, 4]`. A bone without keys keeps the pose of `bones`."""
         count = len(range(self._key_count)[keys])
-        translations, rotations = np.tile(bones.translations, (count, 1, 1)), np.tile(bones.rotations, (count, 1, 1, 1))
-        for bone, name in enumerate(bones.names):
-            if track := self._tracks.get(Name(name)):
-                translations[:, bone], rotations[:, bone] = track[0][keys], matrices_of(track[1][keys])
-        return translations, rotations
+        translations, xyzw = np.tile(bones.translations, (count, 1, 1)), np.tile(bones.xyzw, (count, 1, 1))
+        for name, track in self._tracks.items():
+            if track and (bone := bones.find(name)) is not None:
+                translations[:, bone], xyzw[:, bone] = track[0][keys], track[1][keys]
+        return translations, xyzw
+
+    def _local_poses(self, bones):
+        """The same for every key, with rotations `[T, B, 3, 3]`."""
+        translations, xyzw = self._local_keys(bones, slice(None))
+        return translations, matrices_of(xyzw.reshape(-1, 4)).reshape(*xyzw.shape[:2], 3, 3)
 
 
 def new_sequence(skeleton, rate, key_count=2):
@@ -128,13 +155,29 @@ class AnimSequenceFactory(Factory):
     target_skeleton, preview_skeletal_mesh = Property(Skeleton), Property(SkeletalMesh)
 
     def _create(self):
-        return self.target_skeleton and new_sequence(self.target_skeleton, process.editor.default_frame_rate)
+        if self.target_skeleton is None:
+            return None
+        sequence = new_sequence(self.target_skeleton, process.editor.default_frame_rate)
+        sequence._preview_mesh = self.preview_skeletal_mesh
+        return sequence
 
 
 class AnimationLibrary(Object):
     @classmethod
     def get_num_keys(cls, animation_sequence_base: AnimSequenceBase) -> int:
         return animation_sequence_base._key_count
+
+    @classmethod
+    def set_root_motion_enabled(cls, animation_sequence: AnimSequence, enabled: bool):
+        animation_sequence._values["enable_root_motion"] = enabled
+
+    @classmethod
+    def is_root_motion_enabled(cls, animation_sequence: AnimSequence) -> bool:
+        return animation_sequence._values.get("enable_root_motion", False)
+
+    @classmethod
+    def set_root_motion_lock_type(cls, animation_sequence: AnimSequence, root_motion_lock_type: RootMotionRootLock):
+        animation_sequence._values["root_motion_root_lock"] = root_motion_lock_type
 
 
 class AnimPoseEvaluationOptions(StructBase):
@@ -152,14 +195,14 @@ class AnimPoseExtensions(Object):
         if not 0 <= frame_index < sequence._key_count:
             return AnimPose()
         bones = (evaluation_options.optional_skeletal_mesh or sequence._skeleton)._bones
-        translations, rotations = sequence._local_poses(bones, slice(frame_index, frame_index + 1))
-        locked = sequence.get_editor_property("enable_root_motion")
+        translations, xyzw = sequence._local_keys(bones, slice(frame_index, frame_index + 1))
+        locked = sequence._values.get("enable_root_motion")
         if evaluation_options.extract_root_motion or (
             locked and not evaluation_options.incorporate_root_motion_into_pose
         ):
-            translations[0, 0], rotations[0, 0] = bones.translations[0], bones.rotations[0]
-        return AnimPose._of(bones, translations[0], rotations[0])
+            translations[0, 0], xyzw[0, 0] = bones.translations[0], bones.xyzw[0]
+        return AnimPose._of(bones, translations[0], xyzw[0])
 
     @classmethod
     def get_bone_pose(cls, pose: AnimPose, bone_name: Name, space: AnimPoseSpaces = AnimPoseSpaces.LOCAL) -> Transform:
-        return pose.get_bone_pose(bone_name, space)
+        return pose._bone_pose(bone_name, space)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from tests.simulated_editor import process
 from tests.simulated_editor.api import retarget_ops as ops
 from tests.simulated_editor.api.animation import new_sequence
@@ -108,8 +110,9 @@ def _retargeted(source, inputs):
         if op._enabled and op._rigs.get(SOURCE) and op._rigs.get(TARGET):
             _apply(op, transfer)
     translations, rotations = transfer.local_poses()
+    xyzw = xyzw_of(rotations.reshape(-1, 3, 3)).reshape(*rotations.shape[:2], 4)
     for bone, name in enumerate(target_mesh._bones.names):
-        result._tracks[Name(name)] = translations[:, bone], xyzw_of(rotations[:, bone])
+        result._tracks[Name(name)] = translations[:, bone].astype(np.float32), xyzw[:, bone].astype(np.float32)
     return result
 
 
@@ -120,7 +123,7 @@ def _apply(op, transfer):
         case ops.IKRetargetPelvisMotionController():
             bones = source.find(op._rigs[SOURCE]._pelvis), target.find(op._rigs[TARGET]._pelvis)
             if None not in bones:
-                transfer.move_pelvis(*bones)
+                transfer.move_pelvis(*bones, op._settings.scale_horizontal)
         case ops.IKRetargetFKChainsController():
             for chains in mapped_chains(op, source, target):
                 transfer.copy_chain(*chains)

@@ -62,6 +62,12 @@ class IKRigController(Object):
         self._rig._chains[chain_name] = start_bone_name, end_bone_name
         return chain_name
 
+    def get_retarget_chain_start_bone(self, chain_name: Name) -> Name:
+        return self._rig._chains.get(chain_name, ("None", "None"))[0]
+
+    def get_retarget_chain_end_bone(self, chain_name: Name) -> Name:
+        return self._rig._chains.get(chain_name, ("None", "None"))[1]
+
     def get_retarget_chains(self) -> Array[BoneChain]:
         chains = [BoneChain() for _ in self._rig._chains]
         for chain, name in zip(chains, self._rig._chains, strict=True):

@@ -6,7 +6,7 @@ from tests.simulated_editor.api.objects import Class, Object, StructBase
 from tests.simulated_editor.api.shell import log_warning
 from tests.simulated_editor.api.structs import Transform
 from tests.simulated_editor.api.values import Array, EnumBase, Name
-from tests.simulated_editor.bones import xyzw_of
+from tests.simulated_editor.bones import matrices_of, xyzw_of
 from tests.simulated_editor.boundary import Property
 from tests.simulated_editor.process import since
 
@@ -22,10 +22,9 @@ class AnimPose(StructBase):
     _bones = None
 
     @classmethod
-    def _of(cls, bones, translations, rotations):
+    def _of(cls, bones, translations, xyzw):
         pose = cls()
-        pose._bones = bones
-        pose._spaces = (translations, rotations), bones.to_component(translations, rotations)
+        pose._bones, pose._local = bones, (translations, xyzw)
         return pose
 
     def is_valid(self) -> bool:
@@ -35,11 +34,17 @@ class AnimPose(StructBase):
         return self._bones.names
 
     def get_bone_pose(self, bone_name: Name, space: AnimPoseSpaces = AnimPoseSpaces.LOCAL) -> Transform:
+        return self._bone_pose(bone_name, space)
+
+    def _bone_pose(self, bone_name, space):
         if self._bones is None or (bone := self._bones.find(bone_name)) is None:
             log_warning(f"Invalid bone name {bone_name} for the pose")
             return Transform()
-        translations, rotations = self._spaces[space.value]
-        return Transform._of(translations[bone], xyzw_of(rotations[bone]))
+        translations, xyzw = self._local
+        if space is AnimPoseSpaces.LOCAL:
+            return Transform._of(translations[bone], xyzw[bone], self._bones.scales[bone])
+        positions, turns = self._bones.to_component(translations, matrices_of(xyzw))
+        return Transform._of(positions[bone], xyzw_of(turns[bone]))
 
 
 class Skeleton(Object):
@@ -48,7 +53,7 @@ class Skeleton(Object):
     _class_path = "/Script/Engine.Skeleton"
 
     def get_reference_pose(self) -> AnimPose:
-        return AnimPose._of(self._bones, self._bones.translations, self._bones.rotations)
+        return AnimPose._of(self._bones, self._bones.translations, self._bones.xyzw)
 
 
 class SkeletalMesh(Object):
@@ -105,7 +110,7 @@ class SkeletalMeshComponent(ActorComponent):
 
     def get_ref_pose_transform(self, bone_index: int) -> Transform:
         bones = self._mesh._bones
-        return Transform._of(bones.translations[bone_index], xyzw_of(bones.rotations[bone_index]))
+        return Transform._of(bones.translations[bone_index], bones.xyzw[bone_index], bones.scales[bone_index])
 
 
 class Actor(Object):

@@ -15,6 +15,7 @@ __all__ = [
     "IKRetargetIKChainsController",
     "IKRetargetOpControllerBase",
     "IKRetargetPelvisMotionController",
+    "IKRetargetPelvisMotionOpSettings",
     "IKRetargetRootMotionController",
     "IKRetargetRootMotionOpSettings",
     "IKRetargetRunIKRigController",
@@ -31,8 +32,20 @@ class IKRetargetOpControllerBase(Object):
         self._rigs = {}  # by side
 
 
+class IKRetargetPelvisMotionOpSettings(StructBase):
+    scale_horizontal = Property(float, 1.0)
+
+
 class IKRetargetPelvisMotionController(IKRetargetOpControllerBase):
-    pass
+    def __init__(self):
+        super().__init__()
+        self._settings = IKRetargetPelvisMotionOpSettings()
+
+    def get_settings(self) -> IKRetargetPelvisMotionOpSettings:
+        return self._settings
+
+    def set_settings(self, settings: IKRetargetPelvisMotionOpSettings):
+        self._settings = settings
 
 
 class IKRetargetFKChainsController(IKRetargetOpControllerBase):

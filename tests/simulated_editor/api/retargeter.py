@@ -14,7 +14,7 @@ from tests.simulated_editor.api.retarget_ops import (
     IKRetargetOpControllerBase,
     default_ops,
 )
-from tests.simulated_editor.api.structs import Quat
+from tests.simulated_editor.api.structs import Quat, Vector
 from tests.simulated_editor.api.values import Array, EnumBase, Name
 from tests.simulated_editor.bones import matrices_of, xyzw_of
 from tests.simulated_editor.process import since
@@ -53,6 +53,7 @@ class IKRetargeter(Object):
         super().__init__()
         self._rigs, self._meshes, self._ops = {}, {}, []
         self._offsets = {SOURCE: {}, TARGET: {}}  # local rotations, by bone name
+        self._pelvis_offsets = {SOURCE: (0, 0, 0), TARGET: (0, 0, 0)}
 
     def _fk_ops(self):
         """Those that can map chains."""
@@ -60,7 +61,7 @@ class IKRetargeter(Object):
         return [op for op in ops if op._rigs.get(SOURCE) and op._rigs.get(TARGET)]
 
     def _posed(self, side, mesh):
-        return retarget_solver.RetargetPose(mesh._bones, self._offsets[side])
+        return retarget_solver.RetargetPose(mesh._bones, self._offsets[side], self._pelvis_offsets[side])
 
 
 def mapped_chains(op, source_bones, target_bones):
@@ -152,6 +153,14 @@ class IKRetargeterController(Object):
         offsets = self._asset._offsets[source_or_target]
         for name in (bones_to_reset or list(offsets)) if pose_to_reset == "Default Pose" else ():
             offsets.pop(name, None)
+        if pose_to_reset == "Default Pose" and not bones_to_reset:
+            self._asset._pelvis_offsets[source_or_target] = (0, 0, 0)
+
+    def set_root_offset_in_retarget_pose(self, translation_offset: Vector, source_or_target: RetargetSourceOrTarget):
+        self._asset._pelvis_offsets[source_or_target] = tuple(translation_offset._values.values())
+
+    def get_root_offset_in_retarget_pose(self, source_or_target: RetargetSourceOrTarget) -> Vector:
+        return Vector(*self._asset._pelvis_offsets[source_or_target])
 
     def set_rotation_offset_for_retarget_pose_bone(
         self, bone_name: Name, rotation_offset: Quat, skeleton_mode: RetargetSourceOrTarget

@@ -52,8 +52,16 @@ class Transform(StructBase):
     @classmethod
     def _of(cls, translation, xyzw, scale=(1, 1, 1)):
         transform = object.__new__(cls)
-        transform._fill(translation=Vector(*translation), rotation=Quat(*xyzw), scale3d=Vector(*scale))
+        parts = _made(Vector, translation), _made(Quat, xyzw), _made(Vector, scale)
+        transform._values = dict(zip(("translation", "rotation", "scale3d"), parts, strict=True))
         return transform
+
+
+def _made(kind, components):
+    """By the engine itself, so nothing needs checking."""
+    struct = object.__new__(kind)
+    vars(struct)["_values"] = dict(zip("xyzw", map(float, components), strict=False))
+    return struct
 
 
 class FrameNumber(StructBase):

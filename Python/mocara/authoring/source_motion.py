@@ -1,0 +1,61 @@
+"""A motion file as the editor takes it in: on SOMA, with the pins of its take."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from mocara.authoring.pinning import pins_for, read_pins
+from mocara.authoring.record import record_of
+from mocara.motion.clip import Clip
+from mocara.motion.file_rules import as_soma
+from mocara.motion.formats import read_clip
+from mocara.motion.in_place import with_travel
+from mocara.motion.pins import Pin
+from mocara.motion.resample import resample
+from mocara.retarget.character import Humanoid
+from mocara.retarget.character_pins import on_character
+from mocara.retarget.finishing import Finished, Finishing, finish
+from mocara.retarget.source import SOMA, on_soma
+from mocara.retarget.transfer import transfer
+from mocara.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class SourceMotion:
+    clip: Clip  # on SOMA77, as it plays
+    pins: list[Pin]  # their frames count at SOMA's rate, whatever the clip's
+    warning: str | None = None
+
+    @property
+    def in_place(self) -> bool:
+        return self.clip.removed_travel_m is not None
+
+    def at_rate(self, fps: float) -> "SourceMotion":
+        return replace(self, clip=resample(self.clip, fps))
+
+    def transferred(self, target: Humanoid) -> Clip:
+        """Mocara's own transfer, which travels even if the clip plays in place."""
+        return transfer(self._travelling, SOMA, target)
+
+    def finished(self, result: Clip, target: Humanoid, foot_planting: float) -> Finished:
+        """`result` is this motion on the target, travelling."""
+        finishing = Finishing(on_character(self.pins, target), foot_planting, self.in_place)
+        return finish(result, target, self._travelling, SOMA, finishing)
+
+    @cached_property
+    def _travelling(self) -> Clip:
+        return with_travel(self.clip)
+
+
+def read_source_motion(path: Path) -> SourceMotion:
+    clip = read_clip(path)
+    try:
+        soma_clip = on_soma(clip)
+    except InputError as error:
+        raise InputError(f"Cannot use {path}. {error}") from None
+    pins, warning = pins_for(path, clip, None), None
+    if not pins and (record := record_of(path)) and as_soma(clip.skeleton) and read_pins(record, clip):
+        warning = (
+            f"{path.name} plays in place and has lost its travel, so its pins cannot be met. Load the take's .npz."
+        )
+    return SourceMotion(soma_clip, pins, warning)

@@ -1,0 +1,132 @@
+"""A source sequence becomes a finished clip on the target: by the engine if its result holds up, or else by us."""
+
+from dataclasses import dataclass
+
+import unreal
+
+from mocara.authoring.source_motion import SourceMotion
+from mocara.editor import animation, assets, log, retargeter
+from mocara.editor.batch_retarget import run_retargeter
+from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.meshes import Character
+from mocara.editor.retargeter import Side
+from mocara.editor.source_clip import SourceClip
+from mocara.motion.clip import Clip
+from mocara.motion.unreal_space import tracks_to_unreal
+from mocara.retarget import check, engine_result
+from mocara.retarget.engine_result import EngineKeys
+from mocara.retarget.keys import changed_joints
+from mocara.retarget.rig_setup import is_scaled
+from mocara.runtime.errors import MocaraError
+from mocara.runtime.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class EngineResult:
+    sequence: unreal.AnimSequence  # unsaved
+    keys: Clip  # what it holds
+
+
+@dataclass(frozen=True, eq=False)
+class TargetClip:
+    clip: Clip  # finished
+    engine: EngineResult | None  # what it was made from, unless that was our own transfer
+
+
+def retargeter_for(
+    source: Character, target: Character, settings: Settings, saver: assets.Saver
+) -> Steps[unreal.IKRetargeter]:
+    """The one from SOMA to the target. The one for the way back is built with it."""
+    yield
+    forward = retargeter.find_or_build(f"RTG_SomaTo_{target.name}", source, target, settings.retarget_path, saver)
+    yield
+    try:
+        retargeter.find_or_build(f"RTG_{target.name}_ToSoma", target, source, settings.retarget_path, saver)
+    except MocaraError as error:
+        log.warn(f"There is no retargeter from {target.name} back to SOMA. {error}")
+    return forward
+
+
+def run_engine(asset: unreal.IKRetargeter, source: SourceClip, target: Character, own: Clip) -> Steps[EngineResult]:
+    """`own` is our transfer of the same motion, which tells what should move."""
+    yield
+    sequence, humanoid = run_retargeter(asset, source.sequence, source.character, target), target.humanoid
+
+    def read(joints: list[int], frames: list[int], pose: Clip) -> Steps[Clip]:
+        cm_xyzw = yield from animation.read_keys(sequence, target.mesh, list(map(target.bone, joints)), frames)
+        return (yield from in_background(lambda _: EngineKeys(joints, cm_xyzw).over(pose)))
+
+    with assets.discarded_on_error(sequence):
+        if (count := unreal.AnimationLibrary.get_num_keys(sequence)) != len(own):
+            raise MocaraError(f"The retargeted clip has {count} keys, not {len(own)}. Please report this.")
+        rest = engine_result.rest_clip(humanoid, own.fps)
+        probes = yield from read(engine_result.joints_to_probe(humanoid), engine_result.frames_to_probe(count), rest)
+        moving = yield from in_background(lambda _: engine_result.joints_to_read(probes, own, humanoid))
+        return EngineResult(sequence, (yield from read(moving, list(range(count)), probes)))
+
+
+def retarget(source: SourceClip, target: Character, settings: Settings, saver: assets.Saver) -> Steps[TargetClip]:
+    """The caller keeps the engine's sequence, by `write`, or discards it."""
+    motion, humanoid, engine = source.motion, target.humanoid, None
+    result = yield from in_background(lambda _: motion.transferred(humanoid))
+    try:
+        asset = yield from retargeter_for(source.character, target, settings, saver)
+        engine, result = yield from _checked(asset, source, target, result)
+    except MocaraError as error:
+        log.warn(f"Falling back to Mocara's own transfer. {error}")
+    with assets.discarded_on_error(*([engine.sequence] if engine else [])):
+        finished = yield from in_background(
+            lambda _: motion.finished(result, humanoid, settings.foot_planting_strength)
+        )
+    for miss in finished.metrics.pins:
+        if not miss.met:
+            log.warn(f"On {target.name}: {miss}")
+    return TargetClip(finished.clip, engine)
+
+
+def write(made: TargetClip, source: SourceClip, target: Character) -> Steps[unreal.AnimSequence]:
+    """An unsaved sequence. In the engine's, only the bones that finishing changed are written again."""
+    clip, engine = made.clip, made.engine
+    if engine:
+        building = assets.completing(engine.sequence)
+    else:
+        folder, _, name = assets.path_of(source.sequence).rpartition("/")
+        factory = animation.factory_for(target.mesh)
+        building = assets.building(unreal.AnimSequence, factory, folder, f"{name}_{target.name}")
+    with building as sequence:
+        before = engine.keys if engine else None
+        tracks = yield from in_background(
+            lambda _: list(tracks_to_unreal(clip, changed_joints(clip, before), target.scales))
+        )
+        yield from animation.write_tracks(sequence, tracks, len(clip))
+        animation.set_mesh(sequence, target.mesh)
+        animation.set_root_motion(sequence, _has_root_motion(source.motion, target))
+    return sequence
+
+
+def _has_root_motion(motion: SourceMotion, target: Character) -> bool:
+    """Unreal takes it from the first bone, and would lock that one in place even if it were the hips."""
+    return target.humanoid.root == 0 and not motion.in_place
+
+
+def _checked(
+    asset: unreal.IKRetargeter, source: SourceClip, target: Character, own: Clip
+) -> Steps[tuple[EngineResult, Clip]]:
+    """The engine's result, and that as a clip to finish. It is an error if it cannot be used."""
+    humanoid, path = target.humanoid, assets.path_of(asset)
+    if target.scales is not None and is_scaled(humanoid, target.scales):
+        raise MocaraError(f"{target.name} has scaled bones, and Unreal's retargeter discards scale.")
+    engine = yield from run_engine(asset, source, target, own)
+    with assets.discarded_on_error(engine.sequence):
+        sides = (Side.SOURCE, source.character), (Side.TARGET, target)
+        poses = [(each.humanoid, retargeter.pose_offsets(asset, side, each)) for side, each in sides]
+        result = yield from in_background(
+            lambda _: engine_result.as_transferred(engine.keys, source.motion.clip, humanoid)
+        )
+        found = yield from in_background(lambda _: check.compare(result, own, humanoid, check.tuning_deg(*poses)))
+        fix = "Correct it, or delete it and its IK Rigs to have them built again."
+        if found.faults:
+            raise MocaraError(f"What {path} made is wrong: {', '.join(found.faults)}. {fix}")
+    if found.doubts:
+        log.warn(f"What {path} made is kept, but {', '.join(found.doubts)}. If that is not meant: {fix}")
+    return engine, result
