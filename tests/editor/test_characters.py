@@ -240,6 +240,7 @@ def test_editor_calls_grow_only_with_the_bones_that_move(with_rig, example_file,
     fingers = [[*side.metacarpals.values(), *sum(side.fingers.values(), ())] for side in humanoid.roles.sides]
     moving = len(humanoid.roles.joints) - sum(map(len, fingers)) + 1  # a take's fingers are still, and the root is not
     bones, used = len(humanoid.skeleton) + len(soma.SOMA77), len(humanoid.moving_joints) + len(soma.SOMA77)
+    print(f"{rig}: {editor.calls.total()} calls for {keys} keys;", *editor.calls.most_common(6))
     assert editor.calls["get_bone_pose"] <= moving * keys + 3 * (len(humanoid.moving_joints) + 1)
     assert editor.calls["set_bone_track_keys"] <= used - sum(map(len, fingers))
     assert editor.calls.total() <= (moving + 1) * keys + 3 * bones + 7 * used

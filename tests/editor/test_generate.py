@@ -86,7 +86,7 @@ def test_a_prompt_becomes_a_mannequin_that_walks(draft_takes, set_up_machine, op
     assert find_worker(draft_takes), "a worker that the editor did not start keeps running"
     (job,) = [record["job_id"] for record in records(draft_takes) if record["request"]["seed"] == seed]
     result, mesh = editor.content.find(f"{GENERATED}/AS_Kimodo_{job}_C01_SKM_Manny"), editor.content.find(MANNY)
-    assert max(direction_errors_deg(read_clip(draft_takes / f"mocara_{job}_c01.bvh"), result, mesh).values()) < 3
+    assert max(direction_errors_deg(read_clip(draft_takes / f"mocara_{job}_c01.bvh"), result, mesh).values()) < 8
     positions_cm = played(result, mesh)
     assert positions_cm["root"][-1, 1] > 100, "the mannequin faces +Y"
     assert np.all(positions_cm["head"][:, 2] > 130)

@@ -67,11 +67,15 @@ def _step(task: Steps[None]) -> bool:
         return True
     except StopIteration:
         pass
-    except MocaraError as error:
-        log.fail(str(error))
-    except Exception:
-        log.fail(f"Stopped by an unexpected error. Please report it.\n{traceback.format_exc()}")
+    except Exception as error:
+        log.fail(explained(error))
     return False
+
+
+def explained(error: Exception) -> str:
+    if isinstance(error, MocaraError):
+        return str(error)
+    return f"There was an unexpected error. Please report it.\n{''.join(traceback.format_exception(error))}"
 
 
 start = _Dispatcher().start

@@ -7,7 +7,7 @@ import unreal
 from mocara.authoring.source_motion import SourceMotion
 from mocara.editor import animation, assets, log, retargeter
 from mocara.editor.batch_retarget import run_retargeter
-from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.dispatcher import Steps, explained, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.retargeter import Side
 from mocara.editor.source_clip import SourceClip
@@ -42,8 +42,8 @@ def retargeter_for(
     yield
     try:
         retargeter.find_or_build(f"RTG_{target.name}_ToSoma", target, source, settings.retarget_path, saver)
-    except MocaraError as error:
-        log.warn(f"There is no retargeter from {target.name} back to SOMA. {error}")
+    except Exception as error:
+        log.warn(f"There is no retargeter from {target.name} back to SOMA. {explained(error)}")
     return forward
 
 
@@ -72,8 +72,8 @@ def retarget(source: SourceClip, target: Character, settings: Settings, saver: a
     try:
         asset = yield from retargeter_for(source.character, target, settings, saver)
         engine, result = yield from _checked(asset, source, target, result)
-    except MocaraError as error:
-        log.warn(f"Falling back to Mocara's own transfer. {error}")
+    except Exception as error:  # the IK calls change with each engine version, and Unreal raises bare Exceptions
+        log.warn(f"Falling back to Mocara's own transfer. {explained(error)}")
     with assets.discarded_on_error(*([engine.sequence] if engine else [])):
         finished = yield from in_background(
             lambda _: motion.finished(result, humanoid, settings.foot_planting_strength)
@@ -128,5 +128,5 @@ def _checked(
         if found.faults:
             raise MocaraError(f"What {path} made is wrong: {', '.join(found.faults)}. {fix}")
     if found.doubts:
-        log.warn(f"What {path} made is kept, but {', '.join(found.doubts)}. If that is not meant: {fix}")
+        log.warn(f"What {path} made is kept, but {', '.join(found.doubts)}. Unless that is meant: {fix}")
     return engine, result

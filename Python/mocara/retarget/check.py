@@ -34,7 +34,8 @@ def compare(result: Clip, own: Clip, target: Humanoid, tuning_deg: Mapping[str, 
     frozen = [part for part in moving if _turn_deg(result, limbs[part]) < _FROZEN_DEG]
     if frozen and all(_turn_deg(result, joint) < _FROZEN_DEG for joint in target.body.main_joints):
         return Comparison(["it does not move"], [])
-    faults, doubts = [f"the {part} does not move" for part in frozen], []
+    faults = [f"the {part} does not move" for part in frozen]
+    doubts: list[str] = []
     wanted = _parts_m(own, target)
     for part, bones_m in _parts_m(result, target).items():
         off_deg = float(angle_deg(bones_m, wanted[part]).mean())
@@ -81,7 +82,7 @@ def joint_errors_deg(clip: Clip, source: Humanoid, result: Clip, target: Humanoi
 
 
 def _spans(humanoid: Humanoid) -> dict[str, tuple[int, int]]:
-    spans = {}
+    spans: dict[str, tuple[int, int]] = {}
     for name, side in zip(map(str.lower, SIDES), humanoid.roles.sides, strict=True):
         spans |= {f"{name} upper arm": side.arm[:2], f"{name} forearm": side.arm[1:]}
         spans |= {f"{name} thigh": side.leg[:2], f"{name} shin": side.leg[1:]}
