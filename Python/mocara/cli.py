@@ -53,6 +53,9 @@ def generate(
     seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
     candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16.")] = None,
     steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100.")] = None,
+    quality: Annotated[
+        str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")
+    ] = None,
     in_place: InPlaceOption = False,
     preview: Annotated[str | None, typer.Option(metavar="gif|png", help="Also draw the motion.")] = None,
     request: Annotated[Path | None, typer.Option(metavar="FILE.json", help="A whole request, pins included.")] = None,
@@ -74,6 +77,7 @@ def generate(
         "seed": seed,
         "candidate_count": candidates,
         "diffusion_steps": steps,
+        "quality": quality,
         "in_place": in_place or None,
         "preview": preview and preview.lower().lstrip("."),
         "embeddings": embeddings and read_embeddings(embeddings),
@@ -212,6 +216,12 @@ def inspect(
 @app.command()
 def serve(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: MOCARA_PORT or 8765.")] = None,
+    encoder_vram: Annotated[
+        float, typer.Option(min=0, max=64, metavar="GB", help="Keeps this much of the text encoder on the GPU.")
+    ] = WorkerOptions.encoder_vram_gb,
+    idle_release: Annotated[
+        float, typer.Option(min=0, max=10_000, metavar="MINUTES", help="Frees the GPU after this long; 0 is never.")
+    ] = WorkerOptions.idle_release_minutes,
     model: ModelOption = None,
     encoder: EncoderOption = None,
     out: FolderOption = None,
@@ -223,6 +233,7 @@ def serve(
 
     port = load_settings(None).port if port is None else port
     options = replace(_worker_options(out, model, encoder), port=port, shared=True)
+    options = replace(options, encoder_vram_gb=encoder_vram, idle_release_minutes=idle_release)
     if running := find_worker(options.output_dir):
         raise InputError(f"A worker for {options.output_dir} already runs on port {running.port}. Use it or stop it.")
     with open_worker(options) as worker:
@@ -234,6 +245,16 @@ def serve(
         print(f"Ready: {health['model']} on {health['device']}.", flush=True)
         if worker.process and worker.process.wait():
             raise MocaraError(f"The worker stopped unexpectedly. Its log is {log_file(options.output_dir)}.")
+
+
+@app.command()
+def verify(model: ModelOption = None, encoder: EncoderOption = None) -> None:
+    """Find the fastest arithmetic whose motion matches float32's on this GPU, and use it from now on."""
+    from mocara.authoring.verdict import Verdict
+
+    with _progress_bar("Starting the worker") as show, open_worker(_worker_options(None, model, encoder)) as worker:
+        verdict = Verdict.model_validate(worker.client.wait(worker.client.submit_verification(), show)["verdict"])
+    print(*verdict.trials, f"{verdict.model} on {verdict.device} now uses {verdict.arithmetic}.", sep="\n")
 
 
 @app.command()

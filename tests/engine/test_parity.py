@@ -17,20 +17,19 @@ from mocara.motion import soma
 from mocara.motion.clip import Clip
 from mocara.motion.smooth_root import smooth_root_m
 from tests.data_paths import PARITY
+from tests.devices import DEVICES
 from tests.parity_cases import SAMPLE_CASES, assert_within, load_arrays, load_request
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
 
 class RecordingSampler(Sampler):
-    def states(self, noise, conditions, guidance, steps):
+    def states(self, noise, conditions, plan):
         self.seen.append((noise.numpy(), conditions, states := []))
-        for state in super().states(noise, conditions, guidance, steps):
+        for state in super().states(noise, conditions, plan):
             states.append(state.cpu().numpy().copy())
             yield state
 
 
-@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.fixture(scope="module", params=DEVICES)
 def sampler(request):
     return RecordingSampler(load_checkpoint(PARITY / "checkpoint", torch.device(request.param)).denoiser)
 

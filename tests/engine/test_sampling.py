@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -6,12 +8,15 @@ from hypothesis import strategies as st
 
 from mocara.engine import features
 from mocara.engine.checkpoint import load_checkpoint
+from mocara.engine.graphs import StepGraphs
 from mocara.engine.guidance import Guidance
 from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment, plan_of
 from mocara.engine.sampler import Sampler
 from mocara.engine.sequence import sample_features
+from mocara.motion.pins import PathPin
 from mocara.runtime.errors import MocaraError
 from tests.data_paths import PARITY
+from tests.devices import needs_gpu
 from tests.parity_cases import assert_within, load_arrays, load_request
 
 TEXT = load_arrays("text")["embeddings"][0]
@@ -106,13 +111,52 @@ def test_a_take_that_is_not_finite_is_refused(sampler):
         sample_features(sampler, Plan([Segment(np.full_like(TEXT, np.nan), 6)], steps=2), seed=1)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
+@needs_gpu
 def test_cuda_replays_one_graph_for_nearby_lengths_without_running_the_network_again():
     sampler, calls = load_sampler("cuda"), []
     plans = [Plan([Segment(TEXT, frames)], steps=10) for frames in (40, 33, 44)]
     first = sample_features(sampler, plans[0], seed=1)
-    sampler.denoiser.register_forward_hook(lambda *_: calls.append(1))
+    sampler.denoiser.root_model.register_forward_hook(lambda *_: calls.append(1))
     for plan in plans[1:]:
         assert_within(sample_features(sampler, plan, seed=2), sample_features(load_sampler(), plan, seed=2), 5e-4)
     np.testing.assert_array_equal(sample_features(sampler, plans[0], seed=1), first)
     assert not calls
+
+
+def test_editing_a_late_beat_computes_only_from_there_on_and_gives_the_same_take(sampler):
+    beats, remembered, shares = [Segment(TEXT * beat, 10) for beat in range(1, 13)], {}, []
+    sample_features(sampler, Plan(beats, steps=2), 1, remembered=remembered)
+    edited = Plan([*beats[:8], Segment(-TEXT, 10), *beats[9:]], steps=2)
+    take = sample_features(sampler, edited, 1, shares.append, remembered)
+    assert (len(shares), shares[0]) == (4 * 2, 8.5 / 12)
+    np.testing.assert_array_equal(take, sample_features(sampler, edited, 1))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"steps": 4},
+        {"preview": True},
+        {"arithmetic": "float16"},
+        {"guidance": Guidance(text_weight=3)},
+        {"first_heading_rad": 1.0},
+        {"pins": [PathPin(np.array([3]), np.ones((1, 2)))]},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_remembered_segment_never_answers_another_request(sampler, change):
+    plan, remembered = Plan([Segment(TEXT, 6)], steps=3), {}
+    for each, seed in ((plan, 1), (plan, 2), (replace(plan, **change), 1)):
+        sample_features(sampler, each, seed, remembered=remembered)
+    assert len(remembered) == 3
+
+
+@needs_gpu
+def test_after_rehearsal_no_length_needs_a_capture_or_more_memory(monkeypatch):
+    sampler = load_sampler("cuda")
+    list(sampler.rehearse("float32"))
+    monkeypatch.setattr(StepGraphs, "_capture", lambda *_: pytest.fail("a graph was captured"))
+    allocated = torch.cuda.memory_allocated()
+    for frames in range(6, 301, 7):
+        sample_features(sampler, Plan([Segment(TEXT, frames)] * 2, steps=2, transition_frames=60), seed=1)
+    assert torch.cuda.memory_allocated() == allocated

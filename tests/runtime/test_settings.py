@@ -11,6 +11,8 @@ from mocara.runtime.paths import PACKAGE_DIR
 from mocara.runtime.settings import Settings, load_settings, output_dir, settings_path, write_default_settings
 
 CHANGED = {
+    "EncoderVramGB": 4.5,
+    "IdleReleaseMinutes": 0,
     "SidecarUrl": "http://localhost:9000/",
     "bAutoStartSidecar": False,
     "TargetMesh": "/Game/Héros/SK_Hero",
@@ -48,6 +50,8 @@ def test_defaults_are_written_once_and_read_back(tmp_path):
 def test_every_setting_is_read_however_notepad_saved_it(tmp_path, encoding):
     text = json.dumps(CHANGED, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
     assert load_settings(save(tmp_path, text.encode(encoding))) == Settings(
+        encoder_vram_gb=4.5,
+        idle_release_minutes=0,
         sidecar_url="http://127.0.0.1:9000",
         auto_start_sidecar=False,
         target_mesh="/Game/Héros/SK_Hero",

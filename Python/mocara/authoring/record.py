@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from mocara.authoring.request import Request
+from mocara.authoring.request import ArithmeticName, Request
 from mocara.authoring.validation import Strict
 from mocara.motion.figures import Metrics
 
@@ -22,6 +22,7 @@ class Candidate(Strict):
     index: int  # from 0
     seed: int
     files: dict[str, str]  # file names in the record's folder, by suffix
+    arithmetic: ArithmeticName
     metrics: Metrics
     character_metrics: Metrics | None = None  # of the `glb` file
 
@@ -47,7 +48,6 @@ class Record(Strict):
     bundle_digest: str
     backend: str
     device: str
-    arithmetic: str
     embeddings: list[bytes]  # one for each beat: little-endian float32
     character: str | None = None  # the name of the rig that the command line made `glb` files for
 

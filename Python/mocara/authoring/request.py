@@ -13,11 +13,14 @@ FRAMES_PER_SECOND = 30
 DEFAULT_SECONDS = 3.0
 MAX_SECONDS = 300
 MAX_SEGMENTS = 64
+MAX_TRANSITION_FRAMES = 60
 MAX_EMBEDDING_WIDTH = 4096
 MAX_EMBED_PROMPTS = 1024
+_STEPS = {"full": 100, "preview": 10}
 SEED_COUNT = 2**31
 MAX_REQUEST_BYTES = MAX_CONSTRAINT_BYTES + 8 * 2**20  # room for prompts and embeddings
 
+ArithmeticName = Literal["float32", "bfloat16-split", "float16-mixed", "float16"]
 Prompt = Annotated[str, Field(max_length=1000)]
 Seconds = Annotated[Number, Field(ge=0.2, le=MAX_SECONDS)]
 Weight = Annotated[Number, Field(ge=0, le=10)]
@@ -41,10 +44,11 @@ class Request(Strict):
     prompt: Prompt | None = None
     duration: Seconds | None = None
     segments: Annotated[list[Beat], Field(min_length=1, max_length=MAX_SEGMENTS)] | None = None
-    transition_frames: Annotated[Whole, Field(ge=0, le=60)] = 5
+    transition_frames: Annotated[Whole, Field(ge=0, le=MAX_TRANSITION_FRAMES)] = 5
     seed: Annotated[Whole, Field(ge=0, lt=SEED_COUNT)] | None = None
     candidate_count: Annotated[Whole, Field(ge=1, le=16)] = 1
-    diffusion_steps: Annotated[Whole, Field(ge=2, le=500)] = 100
+    diffusion_steps: Annotated[Whole, Field(ge=2, le=500)] | None = None
+    quality: Literal["full", "preview"] = "full"
     guidance: Literal["separated", "regular", "none"] = "separated"
     text_guidance: Weight = 2.0
     constraint_guidance: Weight = 2.0
@@ -56,6 +60,7 @@ class Request(Strict):
     bvh_standard_tpose: bool = True
     model: Annotated[str, Field(min_length=1, max_length=128)] | None = None
     embeddings: Annotated[list[Embedding], Field(max_length=MAX_SEGMENTS)] | None = None
+    arithmetic: ArithmeticName | None = None  # None is the fastest that has passed `mocara verify`
     preview: Literal["gif", "png"] | None = None
 
     @property
@@ -65,6 +70,10 @@ class Request(Strict):
     @property
     def frame_count(self) -> int:
         return sum(beat.frame_count for beat in self.beats)
+
+    @property
+    def steps(self) -> int:
+        return self.diffusion_steps or _STEPS[self.quality]
 
     @model_validator(mode="after")
     def _fields_agree(self) -> Self:

@@ -50,7 +50,12 @@ class WorkerLink:
             if not environment.worker_is_ready():
                 raise InputError("The worker's packages are not installed yet. Run: py Mocara.Setup")
             say("Starting the worker")
-            options = launcher.WorkerOptions(output_dir, port=settings.port)
+            options = launcher.WorkerOptions(
+                output_dir,
+                port=settings.port,
+                encoder_vram_gb=settings.encoder_vram_gb,
+                idle_release_minutes=settings.idle_release_minutes,
+            )
             worker = launcher.open_worker(options, environment.worker_python(), settings.worker_package_dir)
             self._started.append(worker)
             if self._closed:  # while it started

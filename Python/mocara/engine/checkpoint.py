@@ -44,7 +44,10 @@ def load_checkpoint(folder: Path, device: torch.device) -> Checkpoint:
         denoiser = Denoiser(config, frame, local_root)
     weights = folder / "model.safetensors"
     try:
-        tensors = {name.removeprefix(_TENSOR_PREFIX): tensor for name, tensor in load_file(weights).items()}
+        tensors = {
+            name.removeprefix(_TENSOR_PREFIX).replace("in_proj_", "in_proj."): tensor
+            for name, tensor in load_file(weights).items()
+        }
     except SafetensorError as error:
         raise InputError(f"{weights} is damaged ({error}). Download it again.") from error
     needed = {(name, tensor.shape) for name, tensor in denoiser.state_dict().items()}
@@ -69,7 +72,8 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path, dtype: torch.dtype = t
         np.save(part_folder / "std.npy", statistics.std.astype(np.float64))
     write_config(folder, denoiser.config, checkpoint.text_encoder)
     tensors = {
-        _TENSOR_PREFIX + name: value.to("cpu", dtype).contiguous() for name, value in denoiser.state_dict().items()
+        _TENSOR_PREFIX + name.replace("in_proj.", "in_proj_"): value.to("cpu", dtype).contiguous()
+        for name, value in denoiser.state_dict().items()
     }
     save_file(tensors, folder / "model.safetensors")
 

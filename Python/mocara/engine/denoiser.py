@@ -1,9 +1,11 @@
 """Kimodo's network: one transformer predicts the root, and a second one the body on top of it.
 
-Attribute names are the checkpoint's tensor names. B is rows in a batch and T frames.
+Attribute names follow the checkpoint's tensor names. B is rows in a batch and T frames.
 """
 
 import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,16 +28,17 @@ class Attention(nn.Module):
     def __init__(self, config: DenoiserConfig) -> None:
         super().__init__()
         self.heads = config.heads
-        self.in_proj_weight = nn.Parameter(torch.empty(3 * config.width, config.width))
-        self.in_proj_bias = nn.Parameter(torch.zeros(3 * config.width))
+        self.in_proj = nn.Linear(config.width, 3 * config.width)
         self.out_proj = nn.Linear(config.width, config.width)
-        nn.init.xavier_uniform_(self.in_proj_weight)
+        nn.init.xavier_uniform_(self.in_proj.weight)
+        nn.init.zeros_(self.in_proj.bias)
 
     def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
-        projected = functional.linear(tokens, self.in_proj_weight, self.in_proj_bias)
-        query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=key_bias)
-        return self.out_proj(attended.transpose(1, 2).flatten(2))
+        return self.out_proj(self.attend(tokens, key_bias))
+
+    def attend(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
+        query, key, value = self.in_proj(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        return functional.scaled_dot_product_attention(query, key, value, key_bias).transpose(1, 2).flatten(2)
 
 
 class Layer(nn.Module):
@@ -52,6 +55,19 @@ class Layer(nn.Module):
         return self.norm2(tokens + self.linear2(functional.gelu(self.linear1(tokens))))
 
 
+class Encoder(nn.Module):
+    """A stage's layers: nearly all of the work, and the only part that a faster arithmetic replaces."""
+
+    def __init__(self, layers: Iterable[nn.Module]) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(layers)
+
+    def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
+        for layer in self.layers:
+            tokens = layer(tokens, key_bias)
+        return tokens
+
+
 class Stage(nn.Module):
     """A transformer over the text slots, the timestep, the first heading and then the frames."""
 
@@ -65,27 +81,35 @@ class Stage(nn.Module):
         time_embed = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
         self.embed_timestep = nn.ModuleDict({"time_embed": time_embed})
         self.linear_first_heading_angle = nn.Linear(2, width)
-        self.seqTransEncoder = nn.ModuleDict({"layers": nn.ModuleList(Layer(config) for _ in range(config.layers))})
+        self.seqTransEncoder: nn.Module = Encoder(Layer(config) for _ in range(config.layers))
 
-    def forward(
-        self, frames: Tensor, text: Tensor, timesteps: Tensor, headings_rad: Tensor, lengths: Tensor | None
-    ) -> Tensor:
-        width, prefix = self.config.width, self.config.text_slots + 2
+    def fixed_tokens(self, text: Tensor, headings_rad: Tensor, frame_count: int) -> Tensor:
+        """`[B, tokens, width]`: all that is the same at every step."""
+        rows, slots, width = len(text), self.config.text_slots, self.config.width
         parts = [
             self.embed_text(text)[:, None],
-            self.embed_text.bias.expand(len(frames), self.config.text_slots - 1, width),
-            self.embed_timestep["time_embed"](sinusoids(timesteps, width))[:, None],
+            self.embed_text.bias.expand(rows, slots - 1, width),
+            text.new_zeros(rows, 1, width),
             self.linear_first_heading_angle(torch.stack([headings_rad.cos(), headings_rad.sin()], dim=-1))[:, None],
-            self.input_linear(frames),
+            text.new_zeros(rows, frame_count, width),
         ]
-        positions = torch.arange(prefix + frames.shape[1], device=frames.device)
-        tokens = torch.cat(parts, dim=1) + sinusoids(positions, width)
-        key_bias = None
-        if lengths is not None:
-            key_bias = torch.where(positions < prefix + lengths[:, None], 0.0, -math.inf)[:, None, None]
-        for layer in self.seqTransEncoder["layers"].children():
-            tokens = layer(tokens, key_bias)
-        return self.output_linear(tokens[:, prefix:]).float()
+        return torch.cat(parts, dim=1) + sinusoids(torch.arange(slots + 2 + frame_count, device=text.device), width)
+
+    def forward(self, frames: Tensor, fixed_tokens: Tensor, time_token: Tensor, key_bias: Tensor | None) -> Tensor:
+        slots = self.config.text_slots
+        text, time, heading, places = fixed_tokens.split([slots, 1, 1, frames.shape[1]], dim=1)
+        tokens = torch.cat([text, time + time_token[:, None], heading, places + self.input_linear(frames)], dim=1)
+        return self.output_linear(self.seqTransEncoder(tokens, key_bias)[:, slots + 2 :].float()).float()
+
+
+class Context(NamedTuple):
+    """What the denoiser is told that does not change from step to step."""
+
+    observed: Tensor  # [B or 1, T, 369], normalised
+    mask: Tensor  # [B, T, 369], boolean
+    fixed_tokens: Tensor  # [2, B, tokens, width], by stage
+    lengths: Tensor | None  # [B]; frames past a row's length are padding, and None means that there is none
+    key_bias: Tensor | None  # [B, 1, 1, tokens], which hides the padding
 
 
 class Denoiser(nn.Module):
@@ -121,16 +145,33 @@ class Denoiser(nn.Module):
         headings_rad: Tensor,
         lengths: Tensor | None = None,
     ) -> Tensor:
-        """Predict clean normalised frames `[B, T, 369]`.
+        """Predict clean normalised frames `[B, T, 369]`. `text` is `[B, text_width]`, and zero for no text."""
+        context = self.context(observed, mask, text, headings_rad, lengths)
+        return self.predict(noisy, context, self.time_tokens(timesteps))
 
-        `noisy`, `observed` and the boolean `mask` are `[B, T, 369]`; `text` is `[B, text_width]`, zero for no text;
-        the rest are `[B]`. Frames past a row's length are padding, and None means that there is none.
-        """
-        frames = torch.where(mask, observed, noisy)
-        shown = mask.to(frames.dtype)
-        root = self.root_model(torch.cat([frames, shown], dim=-1), text, timesteps, headings_rad, lengths)
-        body_input = torch.cat([self.local_root(root, lengths), frames[..., features.BODY], shown], dim=-1)
-        return torch.cat([root, self.body_model(body_input, text, timesteps, headings_rad, lengths)], dim=-1)
+    def context(
+        self, observed: Tensor, mask: Tensor, text: Tensor, headings_rad: Tensor, lengths: Tensor | None
+    ) -> Context:
+        stages = self.root_model, self.body_model
+        tokens = torch.stack([stage.fixed_tokens(text, headings_rad, mask.shape[1]) for stage in stages])
+        key_bias = None
+        if lengths is not None:
+            frames = torch.arange(mask.shape[1] - tokens.shape[2], mask.shape[1], device=mask.device)
+            key_bias = torch.where(frames < lengths[:, None], 0.0, -math.inf)[:, None, None]
+        return Context(observed, mask, tokens, lengths, key_bias)
+
+    def time_tokens(self, timesteps: Tensor) -> Tensor:
+        """`[2, N, width]`, by stage."""
+        waves = sinusoids(timesteps, self.config.width)
+        return torch.stack([stage.embed_timestep["time_embed"](waves) for stage in (self.root_model, self.body_model)])
+
+    def predict(self, noisy: Tensor, context: Context, time_tokens: Tensor) -> Tensor:
+        """The part of `forward` that each step of sampling repeats."""
+        frames = torch.where(context.mask, context.observed, noisy)
+        shown, tokens = context.mask.to(frames.dtype), context.fixed_tokens
+        root = self.root_model(torch.cat([frames, shown], dim=-1), tokens[0], time_tokens[0], context.key_bias)
+        body_input = torch.cat([self.local_root(root, context.lengths), frames[..., features.BODY], shown], dim=-1)
+        return torch.cat([root, self.body_model(body_input, tokens[1], time_tokens[1], context.key_bias)], dim=-1)
 
     def local_root(self, root: Tensor, lengths: Tensor | None) -> Tensor:
         """Normalised local root `[B, T, 4]` from the normalised global root `[B, T, 5]`."""

@@ -1,19 +1,32 @@
 """A motion model, loaded on this machine's best device and ready to sample."""
 
-import os
-from collections.abc import Callable
+import hashlib
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import torch
 
+from mocara import __version__
+from mocara.authoring.request import ArithmeticName
+from mocara.authoring.verdict import Verdict
 from mocara.engine import features
 from mocara.engine.checkpoint import load_checkpoint
+from mocara.engine.device import chosen_device
 from mocara.engine.plan import Plan
 from mocara.engine.sampler import Sampler
-from mocara.engine.sequence import sample_features
+from mocara.engine.sequence import NotFiniteError, sample_features
 from mocara.engine.store import DRAFT, ModelFiles
+from mocara.engine.verification import try_arithmetics
+from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
-from mocara.runtime.errors import InputError
+from mocara.runtime.files import write_atomically
 from mocara.runtime.manifest import load_manifest
+from mocara.runtime.paths import cache_dir
+
+_REMEMBERED_BYTES = 64 * 2**20  # about 25 minutes of motion
+
+log = logging.getLogger(__name__)
 
 
 class MotionModel:
@@ -21,25 +34,43 @@ class MotionModel:
         self.files = files
         self.device = chosen_device()
         self._sampler = Sampler(load_checkpoint(files.folders["model"], self.device).denoiser)
-        self.text_width = self._sampler.denoiser.config.text_width
+        self._segments: dict[bytes, Floats] = {}
         draft = load_manifest().models.get(DRAFT)
         self.draft = draft is not None and draft.digest == files.digest  # by content, so a copy is still called one
         cuda = self.device.type == "cuda"
         self.backend = "cuda-graph" if cuda else "cpu"
         self.device_name = torch.cuda.get_device_name(self.device) if cuda else "CPU"
+        # A verdict holds for these weights, this kind of GPU, these kernels and this code.
+        subject = repr((files.digest, self.device_name, torch.__version__, __version__))
+        self._verdict_path = cache_dir() / "verdicts" / f"{hashlib.sha256(subject.encode()).hexdigest()[:32]}.json"
 
-    def sample(self, plan: Plan, seed: int, on_step: Callable[[float], None]) -> Clip:
-        """The network's raw take, on SOMA30."""
-        return features.decode(sample_features(self._sampler, plan, seed, on_step))
+    @property
+    def verified_arithmetic(self) -> ArithmeticName:
+        """Read each time, since `mocara verify` may have run in another process."""
+        try:
+            return Verdict.model_validate_json(self._verdict_path.read_bytes()).arithmetic
+        except (OSError, ValueError):
+            return "float32"
 
+    def sample(self, plan: Plan, seed: int, on_step: Callable[[float], None]) -> tuple[Clip, ArithmeticName]:
+        """The network's raw take on SOMA30, and its arithmetic: float32 if the plan's overflowed."""
+        try:
+            return features.decode(sample_features(self._sampler, plan, seed, on_step, self._segments)), plan.arithmetic
+        except NotFiniteError:
+            if plan.arithmetic == "float32":
+                raise
+            log.warning("%s overflowed with seed %d, so the take is made again in float32", plan.arithmetic, seed)
+            return self.sample(replace(plan, arithmetic="float32"), seed, on_step)
+        finally:
+            while sum(segment.nbytes for segment in self._segments.values()) > _REMEMBERED_BYTES:
+                del self._segments[next(iter(self._segments))]
 
-def chosen_device() -> torch.device:
-    match os.environ.get("MOCARA_DEVICE", "").strip().lower():
-        case "":
-            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        case "cuda" if not torch.cuda.is_available():
-            raise InputError("MOCARA_DEVICE is cuda, but PyTorch finds no NVIDIA GPU. Unset it to use the CPU.")
-        case "cpu" | "cuda" as name:
-            return torch.device(name)
-        case other:
-            raise InputError(f"MOCARA_DEVICE must be cpu or cuda, not {other!r}.")
+    def rehearse(self) -> Iterator[None]:
+        return self._sampler.rehearse(self.verified_arithmetic)
+
+    def verify(self, embeddings: Floats, on_progress: Callable[[float], None]) -> Verdict:
+        """Try each arithmetic, and use the fastest that passes from now on."""
+        trials = try_arithmetics(self._sampler, embeddings, on_progress)
+        verdict = Verdict(model=self.files.name, device=self.device_name, trials=trials)
+        write_atomically(self._verdict_path, verdict.model_dump_json(indent=1).encode())
+        return verdict

@@ -7,12 +7,13 @@ import numpy as np
 
 from mocara.authoring.pinning import first_heading_rad, to_pin
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.request import Request
+from mocara.authoring.request import MAX_TRANSITION_FRAMES, ArithmeticName, Request
 from mocara.engine.guidance import Guidance
 from mocara.motion.arrays import Floats
 from mocara.motion.pins import Pin
 
 MAX_SEGMENT_FRAMES = 300  # the longest clips that the model was trained on
+MAX_PASS_FRAMES = MAX_SEGMENT_FRAMES + MAX_TRANSITION_FRAMES
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Plan:
     steps: int = 100
     first_heading_rad: float = 0.0
     transition_frames: int = 5
+    preview: bool = False  # spaces few steps so that they end near the take of many
+    arithmetic: ArithmeticName = "float32"
 
     def passes(self) -> list[Segment]:
         """The segments as they are sampled: one that is too long becomes even parts that fit with their lead-in."""
@@ -52,7 +55,8 @@ def plan_of(request: Request, embeddings: Floats) -> Plan:
         ],
         pins=pins,
         guidance=Guidance(request.guidance, request.text_guidance, request.constraint_guidance),
-        steps=request.diffusion_steps,
+        steps=request.steps,
+        preview=request.quality == "preview",
         first_heading_rad=first_heading_rad(pins) if request.first_heading is None else request.first_heading,
         transition_frames=request.transition_frames,
     )

@@ -1,17 +1,22 @@
 """DDIM sampling of one segment. The CPU calls `step`; CUDA replays a graph captured from the same function."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mocara.engine import features
+from mocara.engine.arithmetic import ARITHMETICS, converted
 from mocara.engine.denoiser import Denoiser
+from mocara.engine.graphs import StepGraphs
 from mocara.engine.guidance import Guidance
-from mocara.engine.schedule import ddim_table
+from mocara.engine.plan import MAX_PASS_FRAMES, Plan
+from mocara.engine.schedule import ddim_table, preview_timesteps, timesteps
+from mocara.engine.step import StepState, step
 from mocara.motion.arrays import Floats
 
 # Graphs have fixed shapes, so lengths are padded until the token count is a multiple of this.
@@ -27,28 +32,11 @@ class Conditions:
     first_heading_rad: float
 
 
-class StepState(NamedTuple):
-    """The tensors of a step, for R guidance rows."""
-
-    noisy: Tensor  # [T, 369], advanced in place
-    schedule_row: Tensor  # [3], of `ddim_table`
-    observed: Tensor  # [T, 369]
-    mask: Tensor  # [R, T, 369]
-    text: Tensor  # [R, text_width]
-    headings_rad: Tensor  # [R]
-    weights: Tensor  # [R]
-    lengths: Tensor | None  # [R]
-
-
-def step(denoiser: Denoiser, state: StepState) -> None:
-    rows = len(state.weights)
-    timestep, noisy_share, clean_share = state.schedule_row
-    noisy = state.noisy.expand(rows, -1, -1)
-    predictions = denoiser(
-        noisy, state.observed, state.mask, state.text, timestep.expand(rows), state.headings_rad, state.lengths
-    )
-    clean = (predictions * state.weights[:, None, None]).sum(dim=0)
-    state.noisy.mul_(noisy_share).addcmul_(clean, clean_share)
+@dataclass(frozen=True, eq=False)
+class _Prepared:
+    arithmetic: str
+    denoiser: Denoiser
+    graphs: StepGraphs | None
 
 
 class Sampler:
@@ -57,26 +45,70 @@ class Sampler:
     def __init__(self, denoiser: Denoiser) -> None:
         self.denoiser = denoiser
         self.device = denoiser.root_mean.device
-        self._graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, StepState]] = {}
-        if self.device.type == "cuda":
-            # One graph runs at a time, so all can share their scratch memory.
-            self._graph_pool = torch.cuda.graph_pool_handle()
-            self._capture_stream = torch.cuda.Stream(self.device)
+        self._cuda = self.device.type == "cuda"
+        self._prepared: _Prepared | None = None
 
     @torch.inference_mode()
-    def states(self, noise: Tensor, conditions: Conditions, guidance: Guidance, steps: int) -> Iterator[Tensor]:
+    def states(self, noise: Tensor, conditions: Conditions, plan: Plan) -> Iterator[Tensor]:
         """Yield the normalised frames `[T, 369]` after each step. The next step overwrites them."""
-        state = self._initial_state(noise, conditions, guidance)
-        state, advance = self._bind(state)
-        for schedule_row in torch.from_numpy(ddim_table(steps)).to(self.device):
+        prepared = self._prepare(plan.arithmetic)
+        state = self._initial_state(noise, conditions, plan.guidance)
+        advance = partial(step, prepared.denoiser, state)
+        if prepared.graphs:
+            state, graph = prepared.graphs.bind(state)
+            advance = partial(graph.replay)
+        float32_steps = ARITHMETICS[plan.arithmetic].float32_steps if plan.arithmetic != "float32" else 0
+        fast_steps = plan.steps - (min(float32_steps, 1) if plan.preview else float32_steps)
+        previous_step = torch.cuda.Event() if self._cuda else None
+        for count, schedule_row in enumerate(self._schedule(plan)):
             state.schedule_row.copy_(schedule_row)
-            advance()
+            if count < fast_steps:
+                advance()
+            else:  # slow enough to keep the GPU busy without a graph
+                step(self.denoiser, state)
+            if previous_step:  # One step ahead keeps the GPU fed, while progress and cancelling stay true to it.
+                previous_step.synchronize()
+                previous_step.record()
             yield state.noisy[: len(noise)]
 
+    @torch.inference_mode()
+    def rehearse(self, arithmetic: str) -> Iterator[None]:
+        """Capture the graphs of all lengths, yielding after each, so that no request has to wait for one."""
+        for frame_count in range(MAX_PASS_FRAMES, 0, -_BUCKET_TOKENS) if self._cuda else ():
+            for pinned in (False, True):
+                self._rehearse(arithmetic, self._blank_state(frame_count, pinned))
+                yield
+
     def padded_frame_count(self, frame_count: int) -> int:
-        if self.device.type != "cuda":
+        if not self._cuda:
             return frame_count
         return frame_count + -(self.denoiser.config.text_slots + 2 + frame_count) % _BUCKET_TOKENS
+
+    def _rehearse(self, arithmetic: str, state: StepState) -> None:
+        if graphs := self._prepare(arithmetic).graphs:
+            bound, graph = graphs.bind(state)
+            graph.replay()  # the first replay uploads it
+            step(self.denoiser, bound)  # loads the kernels of the last steps
+
+    def _prepare(self, arithmetic: str) -> _Prepared:
+        if self._prepared is None or self._prepared.arithmetic != arithmetic:
+            self._prepared = None  # only one converted copy of the weights exists at a time
+            torch.cuda.empty_cache()
+            denoiser = self.denoiser if arithmetic == "float32" else converted(self.denoiser, ARITHMETICS[arithmetic])
+            graphs = StepGraphs(denoiser, self._blank_state(MAX_PASS_FRAMES, pinned=True)) if self._cuda else None
+            self._prepared = _Prepared(arithmetic, denoiser, graphs)
+        return self._prepared
+
+    def _schedule(self, plan: Plan) -> Tensor:
+        """A `StepState.schedule_row` for each step."""
+        visited = (preview_timesteps if plan.preview else timesteps)(plan.steps)
+        table = torch.from_numpy(ddim_table(visited)).to(self.device)
+        return torch.cat([*self.denoiser.time_tokens(table[:, 0]), table[:, 1:]], dim=1)
+
+    def _blank_state(self, frame_count: int, pinned: bool) -> StepState:
+        observed = np.full((frame_count, features.WIDTH), 0 if pinned else np.nan)
+        conditions = Conditions(np.ones(self.denoiser.config.text_width), observed, 0)
+        return self._initial_state(torch.zeros(observed.shape), conditions, Guidance())
 
     def _initial_state(self, noise: Tensor, conditions: Conditions, guidance: Guidance) -> StepState:
         pinned = ~np.isnan(conditions.observed)
@@ -86,44 +118,13 @@ class Sampler:
         def tensor(values: object, dtype: torch.dtype = torch.float32) -> Tensor:
             return torch.tensor(np.asarray(values), dtype=dtype, device=self.device)
 
-        return StepState(
-            noisy=functional.pad(tensor(noise), padding),
-            schedule_row=tensor([0, 1, 0]),  # leaves `noisy` as it is, so that warming up is harmless
-            observed=functional.pad(tensor(np.nan_to_num(conditions.observed)), padding),
+        context = self.denoiser.context(
+            observed=functional.pad(tensor(np.where(pinned, conditions.observed, 0)[None]), padding),
             mask=functional.pad(tensor([pinned & row.sees_pins for row in rows], torch.bool), padding),
             text=tensor([conditions.text * row.sees_text for row in rows]),
             headings_rad=tensor([conditions.first_heading_rad] * len(rows)),
-            weights=tensor([row.weight for row in rows]),
-            lengths=tensor([len(noise)] * len(rows), torch.int64)
-            if self.device.type == "cuda" or padding[-1]
-            else None,
+            lengths=tensor([len(noise)] * len(rows), torch.int64) if self._cuda or padding[-1] else None,
         )
-
-    def _bind(self, state: StepState) -> tuple[StepState, Callable[[], None]]:
-        """The tensors to work in, holding `state`'s values, and what advances them by one step."""
-        if self.device.type != "cuda":
-            return state, lambda: step(self.denoiser, state)
-        if state.mask.shape not in self._graphs:
-            self._graphs[state.mask.shape] = self._capture(state), state
-        graph, static = self._graphs[state.mask.shape]
-        for target, source in zip(static, state, strict=True):
-            if target is not None and source is not None:
-                target.copy_(source)
-        previous_step = torch.cuda.Event()
-
-        def replay() -> None:
-            # Staying one step ahead keeps the GPU busy while progress and cancelling stay true to it.
-            graph.replay()
-            previous_step.synchronize()
-            previous_step.record()
-
-        return static, replay
-
-    def _capture(self, state: StepState) -> torch.cuda.CUDAGraph:
-        self._capture_stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(self._capture_stream):
-            step(self.denoiser, state)  # cuBLAS allocates on first use, which a capture forbids
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, self._graph_pool, self._capture_stream, capture_error_mode="thread_local"):
-            step(self.denoiser, state)
-        return graph
+        schedule_row = torch.zeros(2 * self.denoiser.config.width + 2, device=self.device)
+        weights = tensor([row.weight for row in rows])[:, None, None]
+        return StepState(functional.pad(tensor(noise), padding), schedule_row, weights, context)

@@ -19,9 +19,13 @@ def timesteps(steps: int) -> Ints:
     return np.minimum(np.round(np.arange(steps, dtype=np.float32) * stride), BASE_STEPS - 1).astype(np.int64)
 
 
-def ddim_table(steps: int) -> Floats:
+def preview_timesteps(steps: int) -> Ints:
+    """Crowded at high noise, where the take is decided. Evenly spaced, few steps end in another take."""
+    return np.round((BASE_STEPS - 1) * (1 - np.linspace(1, 0, steps) ** 2.2)).astype(np.int64)
+
+
+def ddim_table(visited: Ints) -> Floats:
     """`[steps, 3]`, in the order of sampling: timestep, and the shares of `x` and of the prediction in the next `x`."""
-    visited = timesteps(steps)
     now = alpha_bars()[visited]
     after = np.concatenate([[1.0], now[:-1]])
     noisy_share = np.sqrt((1 - after) / (1 - now))

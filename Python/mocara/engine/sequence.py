@@ -1,6 +1,7 @@
 """A whole take: segments sampled in turn, each continuing from the end of the one before."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, MutableMapping
 
 import numpy as np
 import torch
@@ -17,10 +18,22 @@ from mocara.runtime.errors import MocaraError
 _HANDS_AND_FEET = ("LeftHand", "RightHand", "LeftFoot", "RightFoot")
 
 
+class NotFiniteError(MocaraError):
+    pass
+
+
 def sample_features(
-    sampler: Sampler, plan: Plan, seed: int, on_step: Callable[[float], None] = lambda done: None
+    sampler: Sampler,
+    plan: Plan,
+    seed: int,
+    on_step: Callable[[float], None] = lambda done: None,
+    remembered: MutableMapping[bytes, Floats] | None = None,
 ) -> Floats:
-    """Un-normalised features `[T, 369]`. `on_step` gets the share done, and may raise to stop."""
+    """Un-normalised features `[T, 369]`. `on_step` gets the share done, and may raise to stop.
+
+    `remembered` holds this sampler's earlier segments, so that editing a late beat does not repeat the early ones.
+    """
+    remembered = {} if remembered is None else remembered
     statistics = sampler.denoiser.frame_statistics
     generator = torch.Generator().manual_seed(seed)  # on the CPU, so that a seed means the same take everywhere
     segments = plan.passes()
@@ -34,19 +47,32 @@ def sample_features(
         observed, heading_rad, origin_xz_m = _continuation(lead_in, pinned[start:end], plan.first_heading_rad)
         conditions = Conditions(segment.text, statistics.normalise(observed), heading_rad)
         noise = torch.randn((len(observed), features.WIDTH), generator=generator)
-        for done, state in enumerate(sampler.states(noise, conditions, plan.guidance, plan.steps), 1):  # noqa: B007
-            on_step((start + segment.frame_count * done / plan.steps) / total)
-        sampled = statistics.unnormalise(state.cpu().numpy().astype(float))
-        if not np.isfinite(sampled).all():
-            raise MocaraError(
-                "The model gave numbers that are not finite. Check its files, the pins and the embeddings."
-            )
+        key = _key(noise, conditions, plan)
+        if (normalised := remembered.get(key)) is None:
+            for done, state in enumerate(sampler.states(noise, conditions, plan), 1):  # noqa: B007
+                on_step((start + segment.frame_count * done / plan.steps) / total)
+            normalised = state.cpu().numpy().copy()
+            if not np.isfinite(normalised).all():
+                raise NotFiniteError(
+                    "The model gave numbers that are not finite. Check its files, the pins and the embeddings."
+                )
+            remembered[key] = normalised
+        sampled = statistics.unnormalise(normalised.astype(float))
         sampled[:, features.ROOT_XZ] += origin_xz_m
         old_share = np.linspace(1, 0, overlap)[:, None]
         sampled[:overlap] = old_share * lead_in + (1 - old_share) * sampled[:overlap]
         take[start - overlap : end] = sampled
         start, overlap = end, min(max(1, plan.transition_frames), segment.frame_count)
     return take
+
+
+def _key(noise: torch.Tensor, conditions: Conditions, plan: Plan) -> bytes:
+    """A digest of all that decides a segment, which through its lead-in includes all that came before it."""
+    settings = plan.guidance, plan.steps, plan.preview, plan.arithmetic, conditions.first_heading_rad
+    digest = hashlib.sha256(repr(settings).encode())
+    for array in (noise.numpy(), conditions.text, conditions.observed):
+        digest.update(array.astype(np.float32).tobytes())
+    return digest.digest()
 
 
 def _continuation(lead_in: Floats, pinned: Floats, first_heading_rad: float) -> tuple[Floats, float, Floats]:

@@ -38,6 +38,9 @@ class WorkerClient:
     def submit_embedding(self, prompts: list[str]) -> str:
         return str(self._call("POST", "/embed", {"prompts": prompts})["job_id"])
 
+    def submit_verification(self) -> str:
+        return str(self._call("POST", "/verify")["job_id"])
+
     def job(self, job_id: str, wait_s: float = 0.0) -> Json:
         """The job's state, after waiting up to `wait_s` for it to end."""
         return self._call("GET", f"/jobs/{job_id}?wait={wait_s}")

@@ -14,7 +14,7 @@ from mocara.runtime.client import WorkerClient
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
 from mocara.runtime.processes import start_process
-from mocara.runtime.settings import DEFAULT_PORT
+from mocara.runtime.settings import DEFAULT_PORT, Settings
 
 _FIND_TIMEOUT_S = 10.0
 _STOP_TIMEOUT_S = 8.0
@@ -30,6 +30,8 @@ class WorkerOptions:
     encoder: str | None = None  # a name or a folder; None is the model's own
     port: int = DEFAULT_PORT
     shared: bool = True  # outlives one job, so it loads ahead and other clients can find it
+    encoder_vram_gb: float = Settings.encoder_vram_gb
+    idle_release_minutes: float = Settings.idle_release_minutes
 
     def to_argument(self) -> str:
         return json.dumps(asdict(self), default=str)

@@ -27,7 +27,10 @@ _FIELD_OF = {
     "GeneratedPath": "generated_path",
     "RetargetPath": "retarget_path",
     "bExportMeshWithAnimation": "export_mesh_with_animation",
+    "EncoderVramGB": "encoder_vram_gb",
+    "IdleReleaseMinutes": "idle_release_minutes",
 }
+_GREATEST = {"FootPlantingStrength": 1, "EncoderVramGB": 64, "IdleReleaseMinutes": 10_000}
 _LOOPBACK_URL = re.compile(r"http://(?:127\.0\.0\.1|localhost):(\w+)/?", re.IGNORECASE)
 _CONTENT_FOLDER = re.compile(r"(/[\w+-]+)+/?")
 
@@ -46,6 +49,8 @@ class Settings:
     generated_path: str = "/Game/Mocara/Generated"
     retarget_path: str = "/Game/Mocara/Retarget"
     export_mesh_with_animation: bool = False
+    encoder_vram_gb: float = 0.0
+    idle_release_minutes: float = 10.0  # 0 is never
 
     @property
     def port(self) -> int:
@@ -130,8 +135,8 @@ def _checked(name: str, value: Any, path: Path) -> Any:
             raise InputError(f"{subject} must be true or false, without quotes, not {got}.")
         return value
     if isinstance(default, float):
-        if type(value) not in (int, float) or not 0 <= value <= 1:
-            raise InputError(f"{subject} must be a number from 0 to 1, not {got}.")
+        if type(value) not in (int, float) or not 0 <= value <= _GREATEST[name]:
+            raise InputError(f"{subject} must be a number from 0 to {_GREATEST[name]}, not {got}.")
         return float(value)
     if not isinstance(value, str):
         raise InputError(f"{subject} must be text in double quotes, not {got}.")

@@ -19,8 +19,8 @@ from mocara.authoring.validation import describe
 from mocara.runtime.client import HOST, SECRET_HEADER
 from mocara.runtime.errors import InputError
 from mocara.runtime.launcher import Announcement
-from mocara.worker.generation import embed, generate
-from mocara.worker.jobs import Job, JobQueue, JobState, QueueFullError
+from mocara.worker.generation import embed, generate, verify
+from mocara.worker.jobs import Job, JobQueue, JobState, QueueFullError, Work
 from mocara.worker.models import Health, Models
 
 
@@ -63,6 +63,9 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
     def refuse_more(_: fastapi.Request, error: QueueFullError) -> Response:
         return _refusal(HTTPStatus.TOO_MANY_REQUESTS, str(error))
 
+    def submit(work: Work) -> JobState:
+        return jobs.submit(lambda job: models.with_room(partial(work, job)))
+
     def known_job(job_id: str) -> Job:
         if job := jobs.get(job_id):
             return job
@@ -75,11 +78,15 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
     @app.post("/generate")
     def post_generate(request: Request) -> JobState:
         models.check(request)
-        return jobs.submit(partial(generate, request, models, output_dir))
+        return submit(partial(generate, request, models, output_dir))
 
     @app.post("/embed")
     def post_embed(request: EmbedRequest) -> JobState:
-        return jobs.submit(partial(embed, request, models))
+        return submit(partial(embed, request, models))
+
+    @app.post("/verify")
+    def post_verify() -> JobState:
+        return submit(partial(verify, models))
 
     @app.get("/jobs/{job_id}")
     def get_job(job: Annotated[Job, Depends(known_job)], wait: Annotated[float, Query(ge=0, le=5)] = 0) -> JobState:

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ import numpy as np
 from mocara import __version__
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.record import Candidate, ModelIdentity, Record
-from mocara.authoring.request import SEED_COUNT, EmbedRequest, Request, candidate_seed
+from mocara.authoring.request import SEED_COUNT, ArithmeticName, EmbedRequest, Request, candidate_seed
 from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
@@ -22,7 +23,6 @@ from mocara.motion.clip import Clip
 from mocara.motion.figures import Metrics
 from mocara.motion.in_place import in_place
 from mocara.motion.metrics import measure
-from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import bundle_digest
 from mocara.worker.jobs import Job
 from mocara.worker.models import Models
@@ -42,20 +42,29 @@ def generate(request: Request, models: Models, output_dir: Path, job: Job) -> di
     prompts = [clean_prompt(beat.prompt) for beat in request.beats]
     one_line = " | ".join(" ".join(beat.prompt.split()) for beat in request.beats)
     with open_take_files(output_dir, job_id) as files:
-        job.report(stage="Loading the model", fps=soma.FPS, frame_count=request.frame_count)
+        job.report(fps=soma.FPS, frame_count=request.frame_count, candidates_finished=0)
+        embeddings, encoder = _embeddings(request, prompts, models, job)
+        job.report(stage="Loading the model", progress=0.0)
         model = models.motion_model(request.model)
-        embeddings, encoder = _embeddings(request, prompts, models, model, job)
-        plan = plan_of(request, embeddings)
+        plan = replace(plan_of(request, embeddings), arithmetic=request.arithmetic or model.verified_arithmetic)
         log.info("Job %s: seed %d, model %s, %d frames", job_id, seed, model.files.name, request.frame_count)
         candidates: list[Candidate] = []
         for index in range(request.candidate_count):
             own_seed = candidate_seed(seed, index)
-            clip, metrics = _make_candidate(request, plan, model, own_seed, index, job)
+            clip, metrics, arithmetic = _make_candidate(request, plan, model, own_seed, index, job)
             caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
             names = files.add_candidate(index, clip, request, caption)
-            candidates = [*candidates, Candidate(index=index, seed=own_seed, files=names, metrics=metrics)]
+            candidates = [
+                *candidates,
+                Candidate(index=index, seed=own_seed, files=names, metrics=metrics, arithmetic=arithmetic),
+            ]
             job.report(candidates_finished=len(candidates))
-        resolved = {"seed": seed, "first_heading": plan.first_heading_rad, "segments": request.beats}
+        resolved = {
+            "seed": seed,
+            "diffusion_steps": plan.steps,
+            "first_heading": plan.first_heading_rad,
+            "segments": request.beats,
+        }
         record = Record(
             mocara_version=__version__,
             job_id=job_id,
@@ -76,7 +85,6 @@ def generate(request: Request, models: Models, output_dir: Path, job: Job) -> di
             ),
             backend=model.backend,
             device=model.device_name,
-            arithmetic="float32",
             embeddings=[segment.text.astype("<f4").tobytes() for segment in plan.segments],
         )
         files.publish(record)
@@ -89,20 +97,24 @@ def embed(request: EmbedRequest, models: Models, job: Job) -> dict[str, object]:
     return {"embeddings": _encode(models.encoder(), prompts, job).tolist()}
 
 
-def _embeddings(
-    request: Request, prompts: list[str], models: Models, model: "MotionModel", job: Job
-) -> tuple[Floats, "TextEncoder | None"]:
+def verify(models: Models, job: Job) -> dict[str, object]:
+    from mocara.engine.verification import PROMPTS
+
+    job.report(stage="Loading the text encoder")
+    embeddings = _encode(models.fitting_encoder(None), list(PROMPTS), job)
+    job.report(stage="Comparing", progress=0.0)
+    verdict = models.motion_model(None).verify(embeddings, lambda done: job.report(progress=done))
+    models.plan_chores()
+    return {"verdict": verdict}
+
+
+def _embeddings(request: Request, prompts: list[str], models: Models, job: Job) -> tuple[Floats, "TextEncoder | None"]:
     if request.embeddings is not None:
         return np.array(request.embeddings, dtype=np.float32), None
     if not any(prompts):
-        return np.zeros((len(prompts), model.text_width), dtype=np.float32), None
+        return np.zeros((len(prompts), models.config(request.model)[0].text_width), dtype=np.float32), None
     job.report(stage="Loading the text encoder")
-    encoder = models.encoder(request.model)
-    if encoder.width != model.text_width:
-        raise InputError(
-            f"The text encoder {encoder.files.name} gives {encoder.width} numbers for a prompt, but the model "
-            f"{model.files.name} takes {model.text_width}. Use the encoder that it was trained with."
-        )
+    encoder = models.fitting_encoder(request.model)
     return _encode(encoder, prompts, job), encoder
 
 
@@ -113,13 +125,14 @@ def _encode(encoder: "TextEncoder", prompts: list[str], job: Job) -> Floats:
 
 def _make_candidate(
     request: Request, plan: Plan, model: "MotionModel", seed: int, index: int, job: Job
-) -> tuple[Clip, Metrics]:
+) -> tuple[Clip, Metrics, ArithmeticName]:
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
-    clip = soma.to_soma77(model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count)))
+    raw, arithmetic = model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count))
+    clip = soma.to_soma77(raw)
     if request.cleanup:
         clip = clean(clip, _BODY, plan.pins)
-    return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins)
+    return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins), arithmetic
 
 
 def _identity(files: ModelFiles) -> ModelIdentity:

@@ -4,18 +4,22 @@ import logging
 import queue
 import secrets
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel
 
 from mocara.authoring.record import Candidate, Record
+from mocara.authoring.verdict import Verdict
 from mocara.runtime.errors import InputError, MocaraError
 
 MAX_WAITING_JOBS = 32
 REMEMBERED_JOBS = 128
 _CLOSE_TIMEOUT_S = 3.0
+_GRACE_S = 0.2  # before chores, which would slow the answer to the job that has just ended
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +39,7 @@ class JobState(BaseModel):
     candidates: list[Candidate] = []
     provenance: Record | None = None
     embeddings: list[list[float]] | None = None
+    verdict: Verdict | None = None
 
 
 class QueueFullError(MocaraError):
@@ -64,11 +69,14 @@ class Job:
 
 
 Work = Callable[[Job], dict[str, object]]  # returns the fields of the finished state
+# Gets the seconds since the last job, does a short chore, and returns when to be called again, if ever.
+Idle = Callable[[float], float | None]
 
 
 class JobQueue:
-    def __init__(self, first: Callable[[], None] | None = None) -> None:
-        """`first` runs on the job thread before any job."""
+    def __init__(self, first: Callable[[], None] = lambda: None, idle: Idle = lambda idle_s: None) -> None:
+        """`first` runs on the job thread before any job, and `idle` whenever none is waiting."""
+        self._idle = idle
         self._jobs: dict[str, Job] = {}
         self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
@@ -105,10 +113,17 @@ class JobQueue:
         for job in running:
             job.ended.wait(_CLOSE_TIMEOUT_S)
 
-    def _run(self, first: Callable[[], None] | None) -> None:
-        if first:
-            first()
-        while job := self._queue.get():
+    def _next_job(self) -> Job | None:
+        since: float = time.monotonic()
+        wait_s: float | None = _GRACE_S
+        while True:
+            with suppress(queue.Empty):
+                return self._queue.get(timeout=wait_s)
+            wait_s = self._idle(time.monotonic() - since)
+
+    def _run(self, first: Callable[[], None]) -> None:
+        first()
+        while job := self._next_job():
             with self._lock:
                 if (work := job.work) is None:
                     continue

@@ -43,8 +43,8 @@ def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop
         from mocara.worker.jobs import JobQueue
         from mocara.worker.models import Models
 
-        models = Models(options.model, options.encoder)
-        jobs = JobQueue(first=models.load_ahead if options.shared else None)
+        models = Models(options)
+        jobs = JobQueue(models.load_ahead, models.tend) if options.shared else JobQueue()
         cleanup.callback(jobs.close)
         app = create_app(models, jobs, options.output_dir, announcement, stop)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2))
