@@ -9,22 +9,21 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 from mocara.authoring.prompts import clean_prompt
-from mocara.engine.text import llm2vec, open_encoder
+from mocara.engine.text import llama, llm2vec, open_encoder, weight_stream
 from mocara.engine.text.batches import padded_batches
-from mocara.engine.text.llama import StreamedLlama
 from mocara.runtime.errors import InputError
 from tests.data_paths import TEXT_PARITY
+from tests.devices import DEVICES, needs_gpu
 
 CASES = json.loads((TEXT_PARITY / "cases.json").read_bytes())
 TEXTS = [case["text"] for case in CASES]
 EXPECTED = {name: tensor.numpy() for name, tensor in load_file(TEXT_PARITY / "expected.safetensors").items()}
 CPU = torch.device("cpu")
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 ADAPTER = "supervised/adapter_model.safetensors"
 FACTOR = "base_model.model.layers.3.mlp.up_proj.lora_B.weight"
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+@pytest.fixture(params=DEVICES)
 def device(request):
     return torch.device(request.param)
 
@@ -40,6 +39,12 @@ def network(device=CPU, dtype=torch.float32):
 
 def embed(texts, *settings):
     return network(*settings).embed(texts, lambda fraction: None)
+
+
+def record_reads(monkeypatch):
+    pieces, read = [], weight_stream._read_piece
+    monkeypatch.setattr(weight_stream, "_read_piece", lambda *piece: pieces.append(piece[:2]) or read(*piece))
+    return pieces
 
 
 def worst_error(got, expected):
@@ -75,10 +80,26 @@ def test_bfloat16_is_near_the_reference_and_does_not_depend_on_the_batch(device)
 
 
 def test_each_weight_is_read_once_for_all_prompts(monkeypatch):
-    names, read = [], StreamedLlama._read
-    monkeypatch.setattr(StreamedLlama, "_read", lambda self, name: names.append(name) or read(self, name))
+    pieces = record_reads(monkeypatch)
     embed(TEXTS * 5)
-    assert len(names) == len(set(names)) == 4 * 9 + 1
+    assert len(pieces) == len(set(pieces)) == 4 * (9 + 7 * 2 * 2)
+
+
+def test_small_pieces_of_reading_and_converting_give_the_same_vectors(monkeypatch, device):
+    monkeypatch.setattr(weight_stream, "_PIECE_BYTES", 1000)
+    monkeypatch.setitem(llama._CONVERTED_NUMBERS, device.type, 1000)
+    assert worst_error(embed(TEXTS, device), EXPECTED["float32"]) <= 1e-4
+
+
+@needs_gpu
+@pytest.mark.parametrize(("resident_bytes", "layers_read"), [(250_000, 2), (10**9, 0)])
+def test_resident_layers_are_not_read_again_and_change_nothing(monkeypatch, resident_bytes, layers_read):
+    cuda, roles = torch.device("cuda"), (TEXT_PARITY / role for role in ("base", "mntp", "supervised"))
+    streamed, keeping = embed(TEXTS, cuda), llm2vec.Llm2Vec(*roles, cuda, torch.float32, resident_bytes)
+    np.testing.assert_array_equal(keeping.embed(TEXTS, lambda _: None), streamed)
+    pieces = record_reads(monkeypatch)
+    np.testing.assert_array_equal(keeping.embed(TEXTS, lambda _: None), streamed)
+    assert len(pieces) == layers_read * (9 + 7 * 2 * 2)
 
 
 def test_more_text_than_one_pass_holds_gives_the_same_vectors(monkeypatch):

@@ -70,10 +70,10 @@ class TextEncoder:
         return np.array([vectors[prompt] for prompt in prompts], np.float32).reshape(len(prompts), self.width)
 
 
-def open_encoder(name_or_folder: str, device: torch.device) -> TextEncoder:
+def open_encoder(name_or_folder: str, device: torch.device, resident_bytes: int = 0) -> TextEncoder:
     """LLM2Vec runs on `device`. MiniLM stays on the CPU, where a prompt means the same on every machine.
 
-    `TEXT_ENCODER_DEVICE` overrides both.
+    `TEXT_ENCODER_DEVICE` overrides both. On a GPU, `resident_bytes` of LLM2Vec's layers stay there between prompts.
     """
     chosen = _chosen_device()
     files = locate_encoder(name_or_folder)
@@ -83,7 +83,7 @@ def open_encoder(name_or_folder: str, device: torch.device) -> TextEncoder:
         case {"base": base, "mntp": mntp, "supervised": supervised}:
             reduced = os.environ.get("TEXT_ENCODER_FP32", "").strip().lower() in {"0", "false", "no", "off"}
             dtype = torch.bfloat16 if reduced else torch.float32
-            return TextEncoder(files, Llm2Vec(base, mntp, supervised, chosen or device, dtype))
+            return TextEncoder(files, Llm2Vec(base, mntp, supervised, chosen or device, dtype, resident_bytes))
     raise InputError(f"In the manifest, {files.name} needs the source 'encoder', or 'base', 'mntp' and 'supervised'.")
 
 

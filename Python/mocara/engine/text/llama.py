@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import torch
@@ -14,20 +15,26 @@ from transformers.models.llama.modeling_llama import LlamaDecoderLayer, LlamaRMS
 
 from mocara.engine.text.batches import Batch
 from mocara.engine.text.reading import Shapes, check_tensors, reading
+from mocara.engine.text.weight_stream import Groups, LoadedLayer, Stored, WeightStream, stored_tensors
 
 _EMBEDDINGS = "model.embed_tokens.weight"
 _FINAL_NORM = "model.norm.weight"
+_CONVERTED_NUMBERS = {"cuda": 2**24, "cpu": 2**21}  # on the CPU, few enough to stay in its cache
 _LORA_VARIANTS = ("use_rslora", "use_dora", "fan_in_fan_out", "rank_pattern", "alpha_pattern")
 
 
 class StreamedLlama:
-    def __init__(self, base: Path, adapters: Sequence[Path], device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self, base: Path, adapters: Sequence[Path], device: torch.device, dtype: torch.dtype, resident_bytes: int
+    ) -> None:
         """Checks every tensor's name and shape, and reads none."""
         self._device, self._dtype = device, dtype
         with reading(base / "config.json") as path:
             settings = json.loads(path.read_bytes())
             if settings["model_type"] != "llama":
                 raise ValueError(f"its model_type is {settings['model_type']!r}, not 'llama'")
+            if settings.get("attention_bias") or settings.get("mlp_bias"):
+                raise ValueError("it has biases, which Llama 3 does not")
             self._config = config = LlamaConfig(**settings | {"attn_implementation": "sdpa"})
             layer = self._empty_layer()
             self._rotary = LlamaRotaryEmbedding(config).to(device)
@@ -41,7 +48,19 @@ class StreamedLlama:
             for index in layers
             for name, module in _projections(layer).items()
         }
-        self._adapters = [_Adapter(folder, projections) for folder in adapters]
+        checked = [_Adapter(folder, projections) for folder in adapters]
+        files = {path: stored_tensors(path) for path in set(self._shards.values())}
+
+        def groups(index: int) -> Groups:
+            """Each norm's weight, and then each projection's weight with its adapters' factors."""
+            weights = {name: f"model.layers.{index}.{name}.weight" for name in (*_norms(layer), *_projections(layer))}
+            found = {name: [files[self._shards[key]][key]] for name, key in weights.items()}
+            for name in _projections(layer):
+                found[name] += [factor for adapter in checked for factor in adapter.factors(f"layers.{index}.{name}")]
+            return found
+
+        self._scales = [adapter.scale for adapter in checked]
+        self._weights = WeightStream([groups(index) for index in layers], device, resident_bytes)
 
     @torch.inference_mode()
     def run(self, batches: Sequence[Batch], on_progress: Callable[[float], None]) -> list[Tensor]:
@@ -51,22 +70,24 @@ class StreamedLlama:
         # Without a full mask the layers are causal, so there is one even when nothing is padded.
         masks = [self._padding_mask(batch.real) for batch in batches]
         cos, sin = self._rotary(states[0], torch.arange(max(s.shape[1] for s in states), device=self._device)[None])
-        layer = self._empty_layer().to(self._dtype).to_empty(device=self._device)
-        for name, projection in _projections(layer).items():
-            layer.set_submodule(name, _AdaptedLinear(projection))
-        for index in range(config.num_hidden_layers):
-            on_progress(index / config.num_hidden_layers)
-            self._fill(layer, index)
-            for place, mask in enumerate(masks):
-                if place:
+        layer = self._empty_layer()
+        linears = {name: _AdaptedLinear(name, self._scales) for name in _projections(layer)}
+        for name, linear in linears.items():
+            layer.set_submodule(name, linear)
+        with closing(self._weights.layers()) as stream:
+            for index, weights in enumerate(stream):
+                for linear in linears.values():
+                    linear.layer = weights
+                for name, norm in _norms(layer).items():
+                    norm.weight = nn.Parameter(weights[name][0].to(self._dtype), requires_grad=False)
+                for place, mask in enumerate(masks):
                     on_progress((index + place / len(masks)) / config.num_hidden_layers)
-                tokens = mask.shape[-1]
-                states[place] = layer(
-                    hidden_states=states[place],
-                    attention_mask=mask.expand(-1, -1, tokens, -1),
-                    position_embeddings=(cos[:, :tokens], sin[:, :tokens]),
-                )
-        del layer
+                    tokens = mask.shape[-1]
+                    states[place] = layer(
+                        hidden_states=states[place],
+                        attention_mask=mask.expand(-1, -1, tokens, -1),
+                        position_embeddings=(cos[:, :tokens], sin[:, :tokens]),
+                    )
         norm = LlamaRMSNorm(config.hidden_size, config.rms_norm_eps).to(self._device, self._dtype)
         norm.weight.copy_(self._read(_FINAL_NORM))
         return [norm(state) for state in states]
@@ -75,22 +96,7 @@ class StreamedLlama:
         with torch.device("meta"):
             return LlamaDecoderLayer(self._config, layer_idx=0).eval().requires_grad_(False)
 
-    def _fill(self, layer: nn.Module, index: int) -> None:
-        """Makes `layer` the one at `index`. Its memory is reused, as fresh pages cost more than the copy."""
-        for name, parameter in layer.named_parameters():
-            parameter.copy_(self._read(f"model.layers.{index}.{name}"))
-        adapted = {
-            f"layers.{index}.{name}": module
-            for name, module in layer.named_modules()
-            if isinstance(module, _AdaptedLinear)
-        }
-        factors = [adapter.read(list(adapted)) for adapter in self._adapters]
-        for name, module in adapted.items():
-            module.down = torch.cat([each[name][0] for each in factors]).to(self._device)
-            module.up = torch.cat([each[name][1] for each in factors], dim=1).to(self._device)
-
     def _read(self, name: str) -> Tensor:
-        """In its stored type, which halves the upload. The shard is closed again so that its pages are let go."""
         with reading(self._shards[name]) as path, safe_open(path, "pt") as file:
             tensor = file.get_tensor(name)
         return tensor.to(self._device)
@@ -111,16 +117,20 @@ class StreamedLlama:
 class _AdaptedLinear(nn.Module):
     """A projection with the adapters beside it in float32. Merging them in costs more than a prompt does."""
 
-    down: Tensor  # [ranks, in]
-    up: Tensor  # [out, ranks], scaled
+    layer: LoadedLayer
 
-    def __init__(self, projection: nn.Linear) -> None:
+    def __init__(self, name: str, scales: Sequence[float]) -> None:
         super().__init__()
-        self.weight, self.bias = projection.weight, projection.bias
+        self._name, self._scales = name, scales
 
     def forward(self, x: Tensor) -> Tensor:
-        adaptation = functional.linear(functional.linear(x.float(), self.down), self.up)
-        return adaptation.add_(functional.linear(x, self.weight, self.bias)).to(x.dtype)
+        weight, *factors = self.layer[self._name]
+        # Converted a few rows at a time, since a whole layer in float32 would double the memory.
+        pieces = weight.split(max(_CONVERTED_NUMBERS[x.device.type] // weight.shape[1], 1))
+        result = torch.cat([functional.linear(x, piece.to(x.dtype)) for piece in pieces], dim=-1).float()
+        for scale, down, up in zip(self._scales, factors[::2], factors[1::2], strict=True):
+            result.flatten(0, -2).addmm_(x.flatten(0, -2).float() @ down.float().T, up.float().T, alpha=scale)
+        return result.to(x.dtype)
 
 
 class _Adapter:
@@ -131,23 +141,17 @@ class _Adapter:
             if variant := next(filter(config.get, _LORA_VARIANTS), None):
                 raise ValueError(f"it sets {variant}, and only plain LoRA is supported")
             rank = config["r"]
-            self._scale = config["lora_alpha"] / rank
+            self.scale = config["lora_alpha"] / rank
         self._path = folder / "adapter_model.safetensors"
         shapes: dict[str, tuple[int, int]] = {}
         for projection, (outputs, inputs) in projections.items():
             shapes |= {_factor(projection, "A"): (rank, inputs), _factor(projection, "B"): (outputs, rank)}
         check_tensors(self._path, shapes, and_no_others=True)
+        self._stored = stored_tensors(self._path)
 
-    def read(self, projections: Sequence[str]) -> dict[str, tuple[Tensor, Tensor]]:
-        """A, and B with the scale in it, for each projection."""
-        with reading(self._path), safe_open(self._path, "pt") as file:
-            return {
-                name: (
-                    file.get_tensor(_factor(name, "A")).float(),
-                    file.get_tensor(_factor(name, "B")).float() * self._scale,
-                )
-                for name in projections
-            }
+    def factors(self, projection: str) -> list[Stored]:
+        """A, then B."""
+        return [self._stored[_factor(projection, letter)] for letter in "AB"]
 
 
 def _factor(projection: str, letter: str) -> str:
@@ -156,6 +160,10 @@ def _factor(projection: str, letter: str) -> str:
 
 def _projections(layer: nn.Module) -> dict[str, nn.Linear]:
     return {name: module for name, module in layer.named_modules() if isinstance(module, nn.Linear)}
+
+
+def _norms(layer: nn.Module) -> dict[str, LlamaRMSNorm]:
+    return {name: module for name, module in layer.named_modules() if isinstance(module, LlamaRMSNorm)}
 
 
 def _checked_shards(base: Path, shapes: Shapes) -> Mapping[str, Path]:

@@ -34,7 +34,16 @@ class Tokens:
 
 
 class Llm2Vec:
-    def __init__(self, base: Path, mntp: Path, supervised: Path, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        base: Path,
+        mntp: Path,
+        supervised: Path,
+        device: torch.device,
+        dtype: torch.dtype,
+        resident_bytes: int = 0,
+    ) -> None:
+        self._resident_bytes = resident_bytes
         self.device = device
         self.dtype = dtype
         self._base, self._mntp, self._supervised = base, mntp, supervised
@@ -69,6 +78,7 @@ class Llm2Vec:
                     end = len(tokens[row].ids)
                     vectors[row] = state[end - tokens[row].pooled : end].float().mean(0).numpy()
             done += 1
+        torch.cuda.empty_cache()  # the editor gets the streamed layer's room back
         return vectors
 
     @cached_property
@@ -84,7 +94,7 @@ class Llm2Vec:
     def _llama(self) -> "StreamedLlama":
         from mocara.engine.text.llama import StreamedLlama  # transformers takes seconds to import
 
-        return StreamedLlama(self._base, (self._mntp, self._supervised), self.device, self.dtype)
+        return StreamedLlama(self._base, (self._mntp, self._supervised), self.device, self.dtype, self._resident_bytes)
 
     def _count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
