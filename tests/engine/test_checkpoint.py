@@ -6,7 +6,7 @@ import torch
 import yaml
 from safetensors.torch import load_file, save_file
 
-from devtools.random_checkpoint import write_random_checkpoint
+from devtools.random_models import write_random_checkpoint
 from mocara.engine.checkpoint import load_checkpoint, save_checkpoint
 from mocara.engine.plan import Plan, Segment
 from mocara.engine.sampler import Sampler
