@@ -13,7 +13,7 @@ from mocara.motion.cleanup.goals import JointGoal
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import runs
 
-_ABSORBED_SLIDE_LEGS = 0.4  # more than this in one stance would put the legs into a split
+_ABSORBED_SLIDE_LEGS = 0.6  # more than this in one stance would put the legs into a split
 _MOST_TOE_BEND_RAD = np.radians(80)
 _TOE_FADE_S = 0.1
 _ROLLED_ANKLE_SHARE = 0.7  # of its standing height: the ankle of a foot that lies on its side
@@ -21,7 +21,7 @@ _ROLLED_ANKLE_SHARE = 0.7  # of its standing height: the ankle of a foot that li
 
 def stances(contacts: Bools) -> list[tuple[int, slice]]:
     """Each unbroken run in which a foot's ankle or toe is planted: its side (0 is left) and its frames."""
-    return [(side, frames) for side in (0, 1) for frames in runs(contacts[:, 2 * side : 2 * side + 2].any(axis=1))]
+    return [(side, frames) for side in (0, 1) for frames in runs(contacts[:, 2 * side] | contacts[:, 2 * side + 1])]
 
 
 def foot_steps_m(clip: Clip, body: Body, contacts: Bools, strength: float = 1.0) -> Floats:
