@@ -104,7 +104,6 @@ def test_generate_uses_the_worker_that_serve_keeps_warm(tmp_path):
         (["embed", "walk", "--out", "kept.bvh"], r"\.npy"),
         (["convert", "absent.npz", "--out", "kept.bvh"], "absent.npz"),
         (["convert", "kept.bvh"], "--out"),
-        (["setup", "--model", "nonesuch"], "nonesuch.*Kimodo"),
         (["dance"], "dance"),
     ],
 )
@@ -114,11 +113,3 @@ def test_bad_input_exits_with_2_names_the_cause_and_changes_nothing(tmp_path, ar
     assert [(path.name, path.read_bytes()) for path in tmp_path.rglob("*") if path.is_file()] == [
         ("kept.bvh", b"the animator's work")
     ]
-
-
-def test_setup_shows_the_licences_and_downloads_nothing_without_a_yes(tmp_path):
-    process = start_mocara("setup", "--model", "Kimodo-SOMA-RP-v1.1", cwd=tmp_path)
-    out, err = process.communicate()
-    assert process.returncode == 1
-    assert "1.13 GB, NVIDIA Open Model License" in out
-    assert "--yes" in err

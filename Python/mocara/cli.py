@@ -258,19 +258,22 @@ def verify(model: ModelOption = None, encoder: EncoderOption = None) -> None:
 
 
 @app.command()
-def setup(
-    model: Annotated[str, typer.Option(metavar="NAME", help="Such as Kimodo-SOMA-RP-v1.1.")] = "draft",
-    yes: Annotated[bool, typer.Option("--yes", help="Accept the licences without being asked.")] = False,
-) -> None:
-    """Download and verify a model and its text encoder, after showing their sizes and licences."""
-    from mocara.worker.install import install, terms
+def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False) -> int:
+    """Check all that Mocara needs, and say how to fix what is wrong. Installs nothing."""
+    from mocara.runtime import commands
 
-    print("\n".join(terms(model)))
-    if not yes and not typer.confirm("Accept these licences and download?"):
-        raise typer.Abort
-    with _progress_bar("Downloading") as show:
-        install(model, lambda done: show({"stage": "Downloading", "progress": done}))
-    print(f"{model} is ready.")
+    return commands.doctor(as_json)
+
+
+@app.command()
+def setup(
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Such as Kimodo-SOMA-RP-v1.1.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the licences without being asked.")] = False,
+) -> int:
+    """Install or repair the packages and a model, after showing its sizes and licences."""
+    from mocara.runtime import commands
+
+    return commands.setup(model, yes)
 
 
 def _warn_of_missed_pins(metrics: Metrics, file_name: str) -> None:
