@@ -1,26 +1,78 @@
-"""Reading users' files within limits, and writing files whole or not at all."""
+"""Reading users' files within limits, writing files whole or not at all, and locks that end with their process."""
 
 import json
 import os
-import secrets
+import sys
+import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from mocara.runtime.errors import InputError
 
+_RENAME_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
-def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Replace `path` with `data`, so that no reader sees a part of it. `private` keeps other users out."""
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False, durable: bool = True) -> None:
+    """Replace `path` with `data`, so that no reader sees a part of it.
+
+    `private` keeps other users out. `durable` makes that hold after a power cut too, which a cache does not need.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(6)}.partial")
-    mode = 0o600 if private else 0o666
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    with ExitStack() as cleanup:
+        if private:  # Windows honours a mode only for a folder, and a file keeps the access list that it was born with
+            partial.mkdir(0o700)
+            cleanup.callback(partial.rmdir)
+            partial /= "file"
+        cleanup.callback(partial.unlink, missing_ok=True)
+        write_new(partial, data, mode=0o600 if private else 0o666, durable=durable)
+        rename_patiently(partial, path)
+
+
+def write_new(path: Path, data: bytes, *, mode: int = 0o666, durable: bool = True) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def rename_patiently(source: Path, target: Path) -> None:
+    """Windows refuses while a virus scanner or an indexer has either file open, as they do with every new one."""
+    for wait_s in _RENAME_WAITS_S:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(wait_s)
+    source.replace(target)
+
+
+@contextmanager
+def try_lock(path: Path) -> Iterator[bool]:
+    """Yields whether the lock was free, and holds it if so. The system frees it however its holder ends."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-        partial.replace(path)
+        yield _lock(descriptor)
     finally:
-        partial.unlink(missing_ok=True)
+        os.close(descriptor)
+
+
+def _lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
 
 
 def write_output(path: Path, data: bytes) -> None:

@@ -1,17 +1,17 @@
 """A generation's files. They gather out of sight and appear together, the record last."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mocara.authoring.record import Record, candidate_name, record_name
+from mocara.authoring.record import Record, candidate_name
 from mocara.authoring.request import Request
 from mocara.motion.bvh import bvh_bytes
 from mocara.motion.clip import Clip
 from mocara.motion.npz import npz_bytes
-from mocara.runtime.errors import InputError, MocaraError
-from mocara.runtime.files import write_atomically
+from mocara.runtime import take_folder
+from mocara.runtime.errors import MocaraError
+from mocara.runtime.files import write_atomically, write_new
 
 
 class TakeFiles:
@@ -29,34 +29,26 @@ class TakeFiles:
         names = {suffix: candidate_name(self._job_id, index, suffix) for suffix in contents}
         with self._explaining_failure():
             for suffix, data in contents.items():
-                (self._staging_dir / names[suffix]).write_bytes(data)
+                write_new(self._staging_dir / names[suffix], data)
         return names
 
     def publish(self, record: Record) -> None:
-        name = record_name(self._job_id)
-        with self._explaining_failure():
-            # Whatever may find the disk full comes before the first file shows.
-            write_atomically(self._staging_dir / name, record.to_bytes())
-            for moved in [*(file for candidate in record.candidates for file in candidate.files.values()), name]:
-                (self._staging_dir / moved).rename(self._staging_dir.parent / moved)
+        with self._explaining_failure():  # whatever may find the disk full comes before the first file shows
+            write_atomically(self._staging_dir / take_folder.record_name(self._job_id), record.to_bytes())
+        with self._explaining_failure(" It is kept, and appears with the next `mocara history` or the next worker."):
+            take_folder.publish(self._staging_dir.parent, self._job_id)
 
     @contextmanager
-    def _explaining_failure(self) -> Iterator[None]:
+    def _explaining_failure(self, outlook: str = "") -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise MocaraError(f"Cannot write the take to {self._staging_dir.parent}: {error.strerror}.") from error
+            folder = self._staging_dir.parent
+            raise MocaraError(f"Cannot write the take to {folder}: {error.strerror}.{outlook}") from error
 
 
 @contextmanager
 def open_take_files(output_dir: Path, job_id: str) -> Iterator[TakeFiles]:
-    """Whatever has not been published when the block ends is removed."""
-    staging_dir = output_dir / f".mocara_{job_id}.partial"
-    try:
-        staging_dir.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to the folder {output_dir}: {error.strerror}. Choose another.") from error
-    try:
+    """Whatever is unfinished when the block ends is removed."""
+    with take_folder.open_staging(output_dir, job_id) as staging_dir:
         yield TakeFiles(staging_dir, job_id)
-    finally:
-        shutil.rmtree(staging_dir, ignore_errors=True)

@@ -32,7 +32,7 @@ class EmbeddingCache:
     def put(self, text: str, vector: NDArray[np.float32]) -> None:
         path = self._path(text)
         with suppress(OSError):  # a full disk, or on Windows another reader, must not fail the take
-            write_atomically(path, _sealed(path, vector.astype("<f4").tobytes()))
+            write_atomically(path, _sealed(path, vector.astype("<f4").tobytes()), durable=False)
 
     def _path(self, text: str) -> Path:
         return self._folder / hashlib.sha256(f"{self._scope} {text}".encode()).hexdigest()[:40]
