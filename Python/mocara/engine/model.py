@@ -40,6 +40,7 @@ class MotionModel:
         cuda = self.device.type == "cuda"
         self.backend = "cuda-graph" if cuda else "cpu"
         self.device_name = torch.cuda.get_device_name(self.device) if cuda else "CPU"
+        self.kernels = f"torch {torch.__version__}" + ("" if cuda else f", threads: {torch.get_num_threads()}")
         # A verdict holds for these weights, this kind of GPU, these kernels and this code.
         subject = repr((files.digest, self.device_name, torch.__version__, __version__))
         self._verdict_path = cache_dir() / "verdicts" / f"{hashlib.sha256(subject.encode()).hexdigest()[:32]}.json"
@@ -64,6 +65,10 @@ class MotionModel:
         finally:
             while sum(segment.nbytes for segment in self._segments.values()) > _REMEMBERED_BYTES:
                 del self._segments[next(iter(self._segments))]
+
+    def forget(self) -> None:
+        """The next take is computed whole, with no segment of an earlier one."""
+        self._segments.clear()
 
     def rehearse(self) -> Iterator[None]:
         return self._sampler.rehearse(self.verified_arithmetic)
