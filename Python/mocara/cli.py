@@ -8,14 +8,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from mocara import __version__
-from mocara.motion.figures import Metrics
 from mocara.runtime.errors import InputError, MocaraError
-from mocara.runtime.launcher import WorkerOptions, open_worker
+from mocara.runtime.settings import Settings, load_settings, output_dir
+
+if TYPE_CHECKING:
+    from mocara.authoring.record import Record
+    from mocara.motion.figures import Metrics
+    from mocara.runtime.launcher import WorkerOptions
 
 app = typer.Typer(help="Timed prompts and pinned poses in, game-ready animation out.", add_completion=False)
 
@@ -36,6 +40,7 @@ ConstraintsOption = Annotated[
 ]
 MappingOption = Annotated[Path | None, typer.Option(metavar="FILE.json", help="The rig's bones, from `mocara map`.")]
 InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")]
+RecordOption = Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")]
 _RIG_HELP = "A skinned .glb, a .json of bones, or the word soma."
 
 
@@ -67,10 +72,9 @@ def generate(
     character: Annotated[Path | None, typer.Option(metavar="RIG", help=f"Also write a .glb. {_RIG_HELP}")] = None,
     mapping: MappingOption = None,
     out: FolderOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")] = False,
+    as_json: RecordOption = False,
 ) -> None:
     """Turn prompts into motion: a BVH, an NPZ and a provenance record."""
-    from mocara.authoring.record import Record, record_name
     from mocara.authoring.request_file import assemble_request, read_embeddings
 
     overrides = {
@@ -93,23 +97,42 @@ def generate(
         target = open_character(character, mapping)
     elif mapping:
         raise InputError("--mapping belongs to a rig, so give --character too.")
-    with _progress_bar("Starting the worker") as show, open_worker(options) as worker:
-        job = worker.client.wait(worker.client.submit(body), show)
-    record = Record.model_validate_json(json.dumps(job["provenance"]))
+    record = _make_take(options, "/generate", body)
     if character:
         record = add_character(record, options.output_dir, target)
-    for candidate in record.candidates:
-        _warn_of_missed_pins(candidate.metrics, candidate.files["npz"])
-        if candidate.character_metrics:
-            _warn_of_missed_pins(candidate.character_metrics, candidate.files["glb"])
-    if as_json:
-        print(json.dumps(record.model_dump(mode="json"), indent=1))
-        return
-    made_by = "the built-in draft model" if record.draft else record.model.name
-    typer.echo(f"Made {record.frame_count / record.fps:.3g} s with {made_by}, seed {record.request.seed}.", err=True)
-    for name in (name for candidate in record.candidates for name in candidate.files.values()):
-        print(options.output_dir / name)
-    print(options.output_dir / record_name(record.job_id))
+    _show_take(record, options.output_dir, as_json)
+
+
+@app.command()
+def replay(
+    record: Annotated[Path, typer.Argument(metavar="RECORD.json", help="A take's mocara_JOB.json.")],
+    candidate: Annotated[int | None, typer.Option(metavar="N", help="Only this one, from 1 as in _c01.")] = None,
+    model: ModelOption = None,
+    out: FolderOption = None,
+    as_json: RecordOption = False,
+) -> None:
+    """Compute a take again from its record, as a new take, and compare the two."""
+    from mocara.authoring.record import read_record
+    from mocara.authoring.replay import chosen_candidates, compare, differences, model_of, replay_of
+
+    original = read_record(record)
+    chosen = chosen_candidates(original, candidate)
+    body = replay_of(original, chosen).model_dump(mode="json")
+    options = _worker_options(out, model or model_of(original), None)
+    again = _make_take(options, "/replay", body)
+    _show_take(again, options.output_dir, as_json)
+    lines = differences(original, chosen, again)
+    for old, new in zip(chosen, again.candidates, strict=True):
+        lines += compare(old, record.parent, new, options.output_dir)
+    typer.echo("\n".join(lines), err=True)
+
+
+@app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+def history(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """List finished takes, newest first."""
+    from mocara.authoring.history_command import run
+
+    run(arguments or [])
 
 
 @app.command()
@@ -126,8 +149,7 @@ def embed(
     parse_embed_request(prompts)
     if out.suffix.lower() != ".npy":
         raise InputError(f"--out must name a .npy file, not {out}.")
-    with _progress_bar("Starting the worker") as show, open_worker(_worker_options(None, model, encoder)) as worker:
-        job = worker.client.wait(worker.client.submit_embedding(prompts), show)
+    job = _run(_worker_options(None, model, encoder), "/embed", {"prompts": prompts})
     write_embeddings(job["embeddings"], out)
 
 
@@ -218,33 +240,20 @@ def serve(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: MOCARA_PORT or 8765.")] = None,
     encoder_vram: Annotated[
         float, typer.Option(min=0, max=64, metavar="GB", help="Keeps this much of the text encoder on the GPU.")
-    ] = WorkerOptions.encoder_vram_gb,
+    ] = Settings.encoder_vram_gb,
     idle_release: Annotated[
         float, typer.Option(min=0, max=10_000, metavar="MINUTES", help="Frees the GPU after this long; 0 is never.")
-    ] = WorkerOptions.idle_release_minutes,
+    ] = Settings.idle_release_minutes,
     model: ModelOption = None,
     encoder: EncoderOption = None,
     out: FolderOption = None,
 ) -> None:
     """Keep a worker warm. `generate` uses it when both write to the same folder."""
-    from mocara.runtime.client import HOST
-    from mocara.runtime.launcher import find_worker, log_file, pid_file
-    from mocara.runtime.settings import load_settings
+    from mocara.runtime.serving import keep_serving
 
     port = load_settings(None).port if port is None else port
     options = replace(_worker_options(out, model, encoder), port=port, shared=True)
-    options = replace(options, encoder_vram_gb=encoder_vram, idle_release_minutes=idle_release)
-    if running := find_worker(options.output_dir):
-        raise InputError(f"A worker for {options.output_dir} already runs on port {running.port}. Use it or stop it.")
-    with open_worker(options) as worker:
-        print(f"Listening on http://{HOST}:{worker.client.port}. Ctrl+C stops it.")
-        print(f"Takes go to {options.output_dir}")
-        print(f"The secret for requests is in {pid_file(options.output_dir)}", flush=True)
-        with _progress_bar("Loading the model"):
-            health = worker.client.wait_until_ready()
-        print(f"Ready: {health['model']} on {health['device']}.", flush=True)
-        if worker.process and worker.process.wait():
-            raise MocaraError(f"The worker stopped unexpectedly. Its log is {log_file(options.output_dir)}.")
+    keep_serving(replace(options, encoder_vram_gb=encoder_vram, idle_release_minutes=idle_release), typer.echo)
 
 
 @app.command()
@@ -252,8 +261,7 @@ def verify(model: ModelOption = None, encoder: EncoderOption = None) -> None:
     """Find the fastest arithmetic whose motion matches float32's on this GPU, and use it from now on."""
     from mocara.authoring.verdict import Verdict
 
-    with _progress_bar("Starting the worker") as show, open_worker(_worker_options(None, model, encoder)) as worker:
-        verdict = Verdict.model_validate(worker.client.wait(worker.client.submit_verification(), show)["verdict"])
+    verdict = Verdict.model_validate(_run(_worker_options(None, model, encoder), "/verify")["verdict"])
     print(*verdict.trials, f"{verdict.model} on {verdict.device} now uses {verdict.arithmetic}.", sep="\n")
 
 
@@ -276,15 +284,45 @@ def setup(
     return commands.setup(model, yes)
 
 
-def _warn_of_missed_pins(metrics: Metrics, file_name: str) -> None:
+def _run(options: "WorkerOptions", path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    from mocara.runtime.launcher import open_worker
+
+    with _progress_bar("Starting the worker") as show, open_worker(options) as worker:
+        return worker.run(path, body, show)
+
+
+def _make_take(options: "WorkerOptions", path: str, body: dict[str, Any]) -> "Record":
+    from mocara.authoring.record import Record
+
+    return Record.model_validate_json(json.dumps(_run(options, path, body)["provenance"]))
+
+
+def _show_take(record: "Record", folder: Path, as_json: bool) -> None:
+    from mocara.runtime.take_folder import record_name
+
+    for candidate in record.candidates:
+        _warn_of_missed_pins(candidate.metrics, candidate.files["npz"])
+        if candidate.character_metrics:
+            _warn_of_missed_pins(candidate.character_metrics, candidate.files["glb"])
+    if as_json:
+        print(json.dumps(record.model_dump(mode="json"), indent=1))
+        return
+    made_by = "the built-in draft model" if record.draft else record.model.name
+    typer.echo(f"Made {record.frame_count / record.fps:.3g} s with {made_by}, seed {record.request.seed}.", err=True)
+    for name in (name for candidate in record.candidates for name in candidate.files.values()):
+        print(folder / name)
+    print(folder / record_name(record.job_id))
+
+
+def _warn_of_missed_pins(metrics: "Metrics", file_name: str) -> None:
     for error in metrics.pins:
         if not error.met:
             typer.echo(f"Warning: {file_name}: {error}", err=True)
 
 
-def _worker_options(out: Path | None, model: str | None, encoder: Path | None) -> WorkerOptions:
+def _worker_options(out: Path | None, model: str | None, encoder: Path | None) -> "WorkerOptions":
+    from mocara.runtime.launcher import WorkerOptions
     from mocara.runtime.manifest import load_manifest
-    from mocara.runtime.settings import output_dir
 
     model = model or os.environ.get("MOCARA_MODEL") or None
     if model and model not in load_manifest().models and Path(model).expanduser().is_dir():
@@ -316,6 +354,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe would otherwise refuse some file names
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
+        if sys.argv[1:2] == ["history"]:
+            return history(sys.argv[2:])
         # Given no arguments, Typer would expand wildcards and %NAMES% in prompts on Windows.
         sys.exit(app(sys.argv[1:], prog_name="mocara", standalone_mode=False))
     except typer.TyperException as error:

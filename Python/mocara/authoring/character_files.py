@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mocara.authoring.pinning import pins_for, to_pin
-from mocara.authoring.record import Candidate, Record, candidate_name, record_name
+from mocara.authoring.record import Candidate, Record, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
 from mocara.motion.figures import Metrics
@@ -18,6 +18,7 @@ from mocara.retarget.mapping import read_mapping
 from mocara.retarget.recognition import recognise
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import write_atomically, write_output
+from mocara.runtime.take_folder import record_name
 
 SOMA = "soma"  # in place of a rig file, for the way back
 

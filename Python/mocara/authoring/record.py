@@ -1,15 +1,24 @@
 """Provenance: all that is needed to know, and to repeat, a generation."""
 
+import json
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic_core import to_json
 
+from mocara.authoring.history import MAX_RECORD_BYTES, SCHEMA_VERSION, is_newer
 from mocara.authoring.request import ArithmeticName, Request
-from mocara.authoring.validation import Strict
+from mocara.authoring.validation import Strict, describe
 from mocara.motion.figures import Metrics
+from mocara.runtime.errors import InputError
+from mocara.runtime.files import read_json
+from mocara.runtime.take_folder import record_name
+
+JobId = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
+_FileName = Annotated[str, Field(pattern=r"^[^/\\:\x00]{1,255}$")]
 
 
 class ModelIdentity(Strict):
@@ -21,7 +30,7 @@ class ModelIdentity(Strict):
 class Candidate(Strict):
     index: int  # from 0
     seed: int
-    files: dict[str, str]  # file names in the record's folder, by suffix
+    files: dict[str, _FileName]  # file names in the record's folder, by suffix
     arithmetic: ArithmeticName
     metrics: Metrics
     character_metrics: Metrics | None = None  # of the `glb` file
@@ -32,7 +41,7 @@ class Record(Strict):
 
     schema_version: Literal[1] = 1
     mocara_version: str
-    job_id: str
+    job_id: JobId
     created_utc: datetime
     prompt: str  # all beats in one line, for lists and searches
     request: Request  # with every default filled in, and the embeddings moved below
@@ -40,7 +49,7 @@ class Record(Strict):
     constraint_count: int
     fps: int
     frame_count: int
-    candidates: list[Candidate]
+    candidates: Annotated[list[Candidate], Field(min_length=1)]
     model: ModelIdentity
     draft: bool
     text_encoder: ModelIdentity | None  # None if no text was encoded
@@ -48,15 +57,29 @@ class Record(Strict):
     bundle_digest: str
     backend: str
     device: str
+    libraries: str = ""  # whose versions decide the last bits
     embeddings: list[bytes]  # one for each beat: little-endian float32
     character: str | None = None  # the name of the rig that the command line made `glb` files for
+    replay_of: JobId | None = None
 
     def to_bytes(self) -> bytes:
-        return self.model_dump_json(indent=1).encode()
+        """A field a line. Indenting all the way down would make pins four times as large."""
+        lines = [b' "%s": %s' % (name.encode(), to_json(value)) for name, value in self.model_dump(mode="json").items()]
+        return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
-def record_name(job_id: str) -> str:
-    return f"mocara_{job_id}.json"
+def read_record(path: Path) -> Record:
+    stored = read_json(path, MAX_RECORD_BYTES)
+    if is_newer(stored):
+        raise InputError(
+            f"{path} has schema version {stored['schema_version']}, and this Mocara reads {SCHEMA_VERSION}. "
+            "Update Mocara."
+        )
+    try:
+        return Record.model_validate_json(json.dumps(stored))
+    except ValidationError as error:
+        faults = describe(error.errors(include_input=False))
+        raise InputError(f"{path} is damaged, or is not a take's mocara_JOB.json: {faults}") from error
 
 
 def record_of(candidate_file: Path) -> Path | None:

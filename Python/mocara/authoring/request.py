@@ -1,6 +1,7 @@
 """The one request that the Sequencer, the Lab, the console and the command line all build."""
 
 import math
+import secrets
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter, model_validator
@@ -13,6 +14,7 @@ FRAMES_PER_SECOND = 30
 DEFAULT_SECONDS = 3.0
 MAX_SECONDS = 300
 MAX_SEGMENTS = 64
+MAX_CANDIDATES = 16
 MAX_TRANSITION_FRAMES = 60
 MAX_EMBEDDING_WIDTH = 4096
 MAX_EMBED_PROMPTS = 1024
@@ -27,6 +29,7 @@ Weight = Annotated[Number, Field(ge=0, le=10)]
 Embedding = Annotated[
     list[Annotated[float, Field(strict=True, ge=-1e6, le=1e6)]], Field(max_length=MAX_EMBEDDING_WIDTH, fail_fast=True)
 ]
+_CONSTRAINTS = TypeAdapter(Constraints)
 
 
 class Beat(Strict):
@@ -46,7 +49,7 @@ class Request(Strict):
     segments: Annotated[list[Beat], Field(min_length=1, max_length=MAX_SEGMENTS)] | None = None
     transition_frames: Annotated[Whole, Field(ge=0, le=MAX_TRANSITION_FRAMES)] = 5
     seed: Annotated[Whole, Field(ge=0, lt=SEED_COUNT)] | None = None
-    candidate_count: Annotated[Whole, Field(ge=1, le=16)] = 1
+    candidate_count: Annotated[Whole, Field(ge=1, le=MAX_CANDIDATES)] = 1
     diffusion_steps: Annotated[Whole, Field(ge=2, le=500)] | None = None
     quality: Literal["full", "preview"] = "full"
     guidance: Literal["separated", "regular", "none"] = "separated"
@@ -75,6 +78,9 @@ class Request(Strict):
     def steps(self) -> int:
         return self.diffusion_steps or _STEPS[self.quality]
 
+    def seeded(self) -> Self:
+        return self if self.seed is not None else self.model_copy(update={"seed": secrets.randbelow(SEED_COUNT)})
+
     @model_validator(mode="after")
     def _fields_agree(self) -> Self:
         if self.segments is None and self.prompt is None:
@@ -89,6 +95,11 @@ class Request(Strict):
             raise ValueError(f"embeddings: {len(self.embeddings)} rows were given for {len(self.beats)} segments")
         if problem := frame_past_the_end(self.constraints, self.frame_count):
             raise ValueError(problem)
+        if (size := len(_CONSTRAINTS.dump_json(self.constraints, exclude_none=True))) > MAX_CONSTRAINT_BYTES:
+            raise ValueError(
+                f"constraints: they are {size / 2**20:.1f} MiB as JSON without spaces, and the limit is "
+                f"{MAX_CONSTRAINT_BYTES >> 20} MiB. Pin fewer frames, or round the numbers."
+            )
         return self
 
 

@@ -1,24 +1,34 @@
 """Finding, starting and stopping the worker."""
 
-import hashlib
 import json
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from mocara.runtime.client import WorkerClient
+from mocara.runtime import take_folder
+from mocara.runtime.client import Json, WorkerClient, WorkerUnreachableError
 from mocara.runtime.errors import InputError, MocaraError
+from mocara.runtime.files import try_lock
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
 from mocara.runtime.processes import start_process
 from mocara.runtime.settings import DEFAULT_PORT, Settings
 
+EXIT_REFUSED = 2  # its one line of output says why
+EXIT_SECOND = 3  # another worker holds the pid file
 _FIND_TIMEOUT_S = 10.0
+_OPEN_TIMEOUT_S = 60.0
 _STOP_TIMEOUT_S = 8.0
 _MAX_LOG_BYTES = 2**20
+
+
+class JobLostError(MocaraError):
+    """The worker died before the job had finished."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +58,16 @@ class Announcement:
 
     pid: int
     port: int
-    secret: str
+    secret: str = field(repr=False)
     instance: str  # not secret: `/health` repeats it, which tells our worker from a later owner of the port
+    output_dir: str
     model: str | None
     encoder: str | None
+
+    def suits(self, options: WorkerOptions) -> bool:
+        """With `MOCARA_PIDFILE`, the worker that is found may write to another folder."""
+        same_folder = take_folder.folder_key(Path(self.output_dir)) == take_folder.folder_key(options.output_dir)
+        return same_folder and options.model in (None, self.model) and options.encoder in (None, self.encoder)
 
 
 @dataclass(frozen=True)
@@ -59,10 +75,44 @@ class Worker:
     """A running worker. It is stopped only by whoever started it, so `process` is None if it was found."""
 
     client: WorkerClient
+    output_dir: Path
     process: "subprocess.Popen[str] | None" = None
 
+    def run(
+        self,
+        path: str,
+        body: Json | None = None,
+        on_progress: Callable[[Json], None] = lambda job: None,
+        on_queued: Callable[[Json], None] = lambda job: None,
+    ) -> Json:
+        """Queue a job and wait for it. A take that was finished when the worker died is still returned."""
+        job: Json = {}
+        try:
+            job = self.client.queue(path, body)
+            on_queued(job)
+            return self.client.wait(job["job_id"], on_progress)
+        except WorkerUnreachableError as error:
+            if job and (record := self._rescue(job["job_id"])):
+                return job | {"status": "done", "candidates": record["candidates"], "provenance": record}
+            lost = f"job {job['job_id']}" if job else "the job"
+            again = "Try again" if job.get("seed") is None else f"Try again with seed {job['seed']} for the same take"
+            raise JobLostError(
+                f"The worker stopped unexpectedly, and {lost} was lost. {again}. "
+                f"The worker's log is {log_file(self.output_dir)}"
+            ) from error
+
+    def _rescue(self, job_id: str) -> Json | None:
+        for _ in range(20):  # a dying process closes its socket a moment before it frees its locks
+            take_folder.recover(self.output_dir)
+            if not take_folder.staging_dir(self.output_dir, job_id).exists():
+                break
+            time.sleep(0.05)
+        with suppress(OSError, ValueError):
+            return dict(json.loads((self.output_dir / take_folder.record_name(job_id)).read_bytes()))
+        return None
+
     def stop(self) -> None:
-        if self.process is not None:
+        if self.process is not None and self.process.stdout and not self.process.stdout.closed:
             try:
                 self.process.communicate(timeout=_STOP_TIMEOUT_S)  # closes its input, which is the signal
             except subprocess.TimeoutExpired:
@@ -81,46 +131,61 @@ def open_worker(options: WorkerOptions, python: Path | None = None, package_dir:
 
     `python` is the interpreter that has the worker's packages; None means this one.
     """
-    if found := find_worker(options.output_dir):
-        if options.model in (None, found.model) and options.encoder in (None, found.encoder):
-            return Worker(WorkerClient(found.port, found.secret))
-        options = replace(options, shared=False)
-    return _start(options, python, package_dir)
+    deadline = time.monotonic() + _OPEN_TIMEOUT_S
+    while time.monotonic() < deadline:
+        if found := find_worker(options.output_dir):
+            if found.suits(options):
+                return Worker(WorkerClient(found.port, found.secret), options.output_dir)
+            options = replace(options, shared=False)
+        if started := _start(options, python, package_dir):
+            return started
+        time.sleep(0.05)  # another is starting or stopping
+    raise MocaraError(
+        f"The worker for {options.output_dir} runs but does not answer. Close the editor or command that started it. "
+        f"Its log is {log_file(options.output_dir)}"
+    )
 
 
 def find_worker(output_dir: Path) -> Announcement | None:
-    """The shared worker that writes to this folder, if it still runs. A stale pid file is removed."""
+    """The shared worker of this folder, if it runs and answers. A stale pid file is removed."""
     path = pid_file(output_dir)
-    if not path.exists():
-        return None
     with suppress(OSError, ValueError, TypeError, MocaraError):
+        if not path.exists():
+            return None
+        with try_lock(lock_file(output_dir)) as nobody_runs:
+            if nobody_runs:
+                path.unlink()
+                return None
         found = Announcement(**json.loads(path.read_bytes()))
         if WorkerClient(found.port, secret="").health(_FIND_TIMEOUT_S).get("instance") == found.instance:
             return found
-    with suppress(OSError):
-        path.unlink()
     return None
 
 
 def pid_file(output_dir: Path) -> Path:
     if override := os.environ.get("MOCARA_PIDFILE"):
         return Path(override).expanduser().resolve()
-    return cache_dir() / "workers" / f"{_project_key(output_dir)}.json"
+    return log_file(output_dir).with_suffix(".json")
+
+
+def lock_file(output_dir: Path) -> Path:
+    """A shared worker holds this all its life, and only its holder may write or remove the pid file."""
+    return Path(f"{pid_file(output_dir)}.lock")
 
 
 def log_file(output_dir: Path) -> Path:
-    return cache_dir() / "workers" / f"{_project_key(output_dir)}.log"
+    return cache_dir() / "workers" / f"{take_folder.folder_key(output_dir)}.log"
 
 
-def _project_key(output_dir: Path) -> str:
-    return hashlib.sha256(os.fsencode(os.path.normcase(output_dir.resolve()))).hexdigest()[:16]
-
-
-def _start(options: WorkerOptions, python: Path | None, package_dir: Path) -> Worker:
+def _start(options: WorkerOptions, python: Path | None, package_dir: Path) -> Worker | None:
+    """None if another worker came first."""
     log = log_file(options.output_dir)
-    log.parent.mkdir(parents=True, exist_ok=True)
+    log.parent.mkdir(0o700, parents=True, exist_ok=True)
     search_path = [str(package_dir.parent), "" if python else os.environ.get("PYTHONPATH", "")]
-    with log.open("wb" if log.exists() and log.stat().st_size > _MAX_LOG_BYTES else "ab") as log_stream:
+    with suppress(OSError):  # a restart must not erase the crash that the user has just been told to look up
+        if log.stat().st_size > _MAX_LOG_BYTES:
+            log.replace(log.with_suffix(".old.log"))
+    with log.open("ab") as log_stream:
         try:
             process = start_process(
                 [python or sys.executable, "-P", "-m", "mocara.worker", options.to_argument()],
@@ -136,7 +201,9 @@ def _start(options: WorkerOptions, python: Path | None, package_dir: Path) -> Wo
         announced = Announcement(**json.loads(first_line))
     except (ValueError, TypeError):
         process.communicate()
-        if process.returncode == 2:
+        if process.returncode == EXIT_SECOND:
+            return None
+        if process.returncode == EXIT_REFUSED and first_line:
             raise InputError(first_line.strip()) from None
-        raise MocaraError(f"The worker stopped as it started. Its log is {log}.") from None
-    return Worker(WorkerClient(announced.port, announced.secret), process)
+        raise MocaraError(f"The worker stopped as it started. Its log is {log}") from None
+    return Worker(WorkerClient(announced.port, announced.secret), options.output_dir, process)

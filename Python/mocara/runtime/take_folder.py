@@ -66,7 +66,7 @@ def publish(folder: Path, job_id: str) -> None:
 
 
 def recover(folder: Path, names: Iterable[str] | None = None) -> None:
-    """Publish the finished takes of dead writers, and remove their unfinished ones. `names` saves listing the folder."""
+    """Publish the finished takes of dead writers, and remove the unfinished. `names` saves listing the folder."""
     if names is None:
         names = (path.name for path in folder.glob(".mocara_*.partial"))
     for named in filter(None, map(_STAGING_NAME.fullmatch, names)):

@@ -1,17 +1,22 @@
 """The worker as its client starts it: it announces itself on standard output and ends when its input closes."""
 
+import faulthandler
 import json
 import os
 import sys
 import threading
+import time
 from dataclasses import asdict
 
 from mocara.runtime.errors import InputError
-from mocara.runtime.launcher import Announcement, WorkerOptions
+from mocara.runtime.launcher import EXIT_REFUSED, Announcement, WorkerOptions
 from mocara.worker.server import serve
+
+_STOP_WITHIN_S = 6.0
 
 
 def main() -> None:
+    faulthandler.enable()  # a crash in a library leaves its stack in the log
     # On Windows, loading NumPy's libraries hangs while a thread waits on descriptor 0, so wait on a copy.
     client_pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -21,6 +26,8 @@ def main() -> None:
         while os.read(client_pipe, 1024):
             pass
         stop.set()
+        time.sleep(_STOP_WITHIN_S)
+        os._exit(0)  # whatever is stuck, nobody is left to end this process
 
     def announce(announcement: Announcement) -> None:
         print(json.dumps(asdict(announcement)), flush=True)
@@ -31,7 +38,7 @@ def main() -> None:
         serve(WorkerOptions.from_argument(sys.argv[1]), announce, stop)
     except InputError as error:
         print(error, flush=True)
-        sys.exit(2)
+        sys.exit(EXIT_REFUSED)
     os._exit(0)  # the client is waiting, and unloading torch takes half a second
 
 

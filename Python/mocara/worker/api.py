@@ -12,22 +12,31 @@ import fastapi
 from fastapi import Depends, FastAPI, HTTPException, Query, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel
 
 from mocara import __version__
+from mocara.authoring.history import MAX_PAGE, Page, read_history
+from mocara.authoring.replay import Replay
 from mocara.authoring.request import MAX_REQUEST_BYTES, EmbedRequest, Request
 from mocara.authoring.validation import describe
 from mocara.runtime.client import HOST, SECRET_HEADER
 from mocara.runtime.errors import InputError
 from mocara.runtime.launcher import Announcement
+from mocara.worker.backends import Backends, describe_backends
 from mocara.worker.generation import embed, generate, verify
 from mocara.worker.jobs import Job, JobQueue, JobState, QueueFullError, Work
 from mocara.worker.models import Health, Models
+
+
+class Refusal(BaseModel):
+    detail: str
 
 
 def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcement, stop: threading.Event) -> FastAPI:
     app = FastAPI(
         title="Mocara worker",
         version=__version__,
+        responses={status: {"model": Refusal} for status in (400, 403, 404, 413, 422, 429)},
         docs_url=None,
         redoc_url=None,
         max_body_size=MAX_REQUEST_BYTES,
@@ -63,8 +72,13 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
     def refuse_more(_: fastapi.Request, error: QueueFullError) -> Response:
         return _refusal(HTTPStatus.TOO_MANY_REQUESTS, str(error))
 
-    def submit(work: Work) -> JobState:
-        return jobs.submit(lambda job: models.with_room(partial(work, job)))
+    def submit(work: Work, seed: int | None = None) -> JobState:
+        return jobs.submit(lambda job: models.with_room(partial(work, job)), seed)
+
+    def submit_generation(request: Request, replay: Replay | None) -> JobState:
+        models.check(request)
+        request = request.seeded()  # at once, so that a client can repeat a job that a crash loses
+        return submit(partial(generate, request, replay, models, output_dir), request.seed)
 
     def known_job(job_id: str) -> Job:
         if job := jobs.get(job_id):
@@ -75,10 +89,25 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
     async def health() -> Health:
         return models.health.model_copy(update={"instance": me.instance})
 
+    @app.get("/backends")
+    def get_backends() -> Backends:
+        return describe_backends(models.health)
+
+    @app.get("/history")
+    def get_history(
+        search: Annotated[str, Query(max_length=1000)] = "",
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 20,
+    ) -> Page:
+        return read_history(output_dir, search, offset, limit)
+
     @app.post("/generate")
     def post_generate(request: Request) -> JobState:
-        models.check(request)
-        return submit(partial(generate, request, models, output_dir))
+        return submit_generation(request, None)
+
+    @app.post("/replay")
+    def post_replay(replay: Replay) -> JobState:
+        return submit_generation(replay.request, replay)
 
     @app.post("/embed")
     def post_embed(request: EmbedRequest) -> JobState:
@@ -91,12 +120,12 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
     @app.get("/jobs/{job_id}")
     def get_job(job: Annotated[Job, Depends(known_job)], wait: Annotated[float, Query(ge=0, le=5)] = 0) -> JobState:
         job.ended.wait(wait)
-        return job.state
+        return job.view()
 
     @app.delete("/jobs/{job_id}")
     def delete_job(job: Annotated[Job, Depends(known_job)]) -> JobState:
         jobs.cancel(job)
-        return job.state
+        return job.view()
 
     @app.post("/shutdown")
     async def shutdown() -> dict[str, str]:

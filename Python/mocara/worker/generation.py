@@ -1,18 +1,21 @@
 """What the worker's jobs do: a request in, takes and their record out."""
 
 import logging
-import secrets
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
 from mocara import __version__
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.record import Candidate, ModelIdentity, Record
-from mocara.authoring.request import SEED_COUNT, ArithmeticName, EmbedRequest, Request, candidate_seed
+from mocara.authoring.record import Candidate, ModelIdentity, Record, read_record
+from mocara.authoring.replay import Replay
+from mocara.authoring.request import ArithmeticName, EmbedRequest, Request, candidate_seed
 from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
@@ -23,9 +26,10 @@ from mocara.motion.clip import Clip
 from mocara.motion.figures import Metrics
 from mocara.motion.in_place import in_place
 from mocara.motion.metrics import measure
-from mocara.runtime.manifest import bundle_digest
+from mocara.runtime.errors import InputError
+from mocara.runtime.take_folder import record_name
 from mocara.worker.jobs import Job
-from mocara.worker.models import Models
+from mocara.worker.models import Models, digest_of_bundle
 from mocara.worker.take_files import open_take_files
 
 if TYPE_CHECKING:
@@ -36,9 +40,10 @@ log = logging.getLogger(__name__)
 _BODY = soma_body(soma.SOMA77)
 
 
-def generate(request: Request, models: Models, output_dir: Path, job: Job) -> dict[str, object]:
-    job_id = job.state.job_id
-    seed = secrets.randbelow(SEED_COUNT) if request.seed is None else request.seed
+def generate(request: Request, replay: Replay | None, models: Models, output_dir: Path, job: Job) -> dict[str, object]:
+    job_id, seed = job.state.job_id, request.seed
+    assert seed is not None
+    log.info("Job %s: seed %d, %d frames", job_id, seed, request.frame_count)
     prompts = [clean_prompt(beat.prompt) for beat in request.beats]
     one_line = " | ".join(" ".join(beat.prompt.split()) for beat in request.beats)
     with open_take_files(output_dir, job_id) as files:
@@ -47,10 +52,12 @@ def generate(request: Request, models: Models, output_dir: Path, job: Job) -> di
         job.report(stage="Loading the model", progress=0.0)
         model = models.motion_model(request.model)
         plan = replace(plan_of(request, embeddings), arithmetic=request.arithmetic or model.verified_arithmetic)
-        log.info("Job %s: seed %d, model %s, %d frames", job_id, seed, model.files.name, request.frame_count)
         candidates: list[Candidate] = []
         for index in range(request.candidate_count):
             own_seed = candidate_seed(seed, index)
+            if replay:
+                model.forget()
+                plan = replace(plan, arithmetic=replay.arithmetics[index])
             clip, metrics, arithmetic = _make_candidate(request, plan, model, own_seed, index, job)
             caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
             names = files.add_candidate(index, clip, request, caption)
@@ -60,7 +67,6 @@ def generate(request: Request, models: Models, output_dir: Path, job: Job) -> di
             ]
             job.report(candidates_finished=len(candidates))
         resolved = {
-            "seed": seed,
             "diffusion_steps": plan.steps,
             "first_heading": plan.first_heading_rad,
             "segments": request.beats,
@@ -80,21 +86,22 @@ def generate(request: Request, models: Models, output_dir: Path, job: Job) -> di
             draft=model.draft,
             text_encoder=_identity(encoder.files) if encoder else None,
             text_encoder_precision=encoder.precision if encoder else None,
-            bundle_digest=bundle_digest(
-                {"model": model.files.digest, "text_encoder": encoder.files.digest if encoder else ""}
-            ),
+            bundle_digest=digest_of_bundle(model, encoder),
             backend=model.backend,
             device=model.device_name,
+            libraries=f"numpy {np.__version__}, scipy {scipy.__version__}, {model.kernels}",
             embeddings=[segment.text.astype("<f4").tobytes() for segment in plan.segments],
+            replay_of=replay.replay_of if replay else None,
         )
         files.publish(record)
-    return {"candidates": candidates, "provenance": record}
+    log.info("Job %s is done, with the model %s", job_id, model.files.name)
+    return {"candidates": candidates, "provenance": partial(_stored_record, output_dir / record_name(job_id))}
 
 
 def embed(request: EmbedRequest, models: Models, job: Job) -> dict[str, object]:
     job.report(stage="Loading the text encoder")
     prompts = [clean_prompt(prompt) for prompt in request.prompts]
-    return {"embeddings": _encode(models.encoder(), prompts, job).tolist()}
+    return {"embeddings": _encode(models.encoder(), prompts, job).tolist}
 
 
 def verify(models: Models, job: Job) -> dict[str, object]:
@@ -129,10 +136,17 @@ def _make_candidate(
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
     raw, arithmetic = model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count))
+    job.report()  # a take whose segments were all remembered has had no step at which to stop
     clip = soma.to_soma77(raw)
     if request.cleanup:
         clip = clean(clip, _BODY, plan.pins)
     return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins), arithmetic
+
+
+def _stored_record(path: Path) -> Record | None:
+    with suppress(InputError):  # the user may have deleted the take since
+        return read_record(path)
+    return None
 
 
 def _identity(files: ModelFiles) -> ModelIdentity:

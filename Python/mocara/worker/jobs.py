@@ -28,6 +28,7 @@ class JobState(BaseModel):
     """What `GET /jobs/{id}` answers. Each change replaces the whole value, so a reader never sees half of one."""
 
     job_id: str
+    seed: int | None = None
     status: Literal["queued", "running", "done", "cancelled", "error"] = "queued"
     stage: str = "Waiting"
     progress: float = 0.0  # of the stage, 0 to 1
@@ -63,6 +64,11 @@ class Job:
             raise _CancelledError
         self.state = self.state.model_copy(update=changes)
 
+    def view(self) -> JobState:
+        """The state with its large results, which are kept as functions so that old jobs cost little memory."""
+        state = self.state
+        return state.model_copy(update={name: value() for name, value in state if callable(value)})
+
     def end(self, **changes: object) -> None:
         self.state, self.work = self.state.model_copy(update=changes), None
         self.ended.set()
@@ -83,11 +89,11 @@ class JobQueue:
         self._thread = threading.Thread(target=self._run, args=(first,), daemon=True, name="jobs")
         self._thread.start()
 
-    def submit(self, work: Work) -> JobState:
+    def submit(self, work: Work, seed: int | None = None) -> JobState:
         with self._lock:
             if sum(job.state.status == "queued" for job in self._jobs.values()) >= MAX_WAITING_JOBS:
                 raise QueueFullError(f"{MAX_WAITING_JOBS} jobs are already waiting. Try again when some have run.")
-            state = JobState(job_id=secrets.token_hex(6))
+            state = JobState(job_id=secrets.token_hex(6), seed=seed)
             self._jobs[state.job_id] = job = Job(state, work)
             if len(self._jobs) > REMEMBERED_JOBS:
                 del self._jobs[next(job_id for job_id, old in self._jobs.items() if old.ended.is_set())]
@@ -107,7 +113,7 @@ class JobQueue:
         """Cancel everything, and give the running job a moment to remove its unfinished files."""
         jobs = list(self._jobs.values())
         running = [job for job in jobs if job.state.status == "running"]
-        for job in jobs:
+        for job in reversed(jobs):  # the waiting ones first, or the next would start
             self.cancel(job)
         self._queue.put(None)
         for job in running:
@@ -131,9 +137,11 @@ class JobQueue:
             try:
                 job.end(**work(job), status="done", stage="Done", progress=1.0)
             except _CancelledError:
+                log.info("Job %s is cancelled", job.state.job_id)
                 job.end(status="cancelled")
             except Exception as error:
                 job.end(status="error", error=explain(error), bad_input=isinstance(error, InputError))
+            del work  # and the request with it
 
 
 def explain(error: Exception) -> str:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from pydantic import BaseModel
 
 from mocara import __version__
+from mocara.authoring.replay import remember_model_folder
 from mocara.authoring.request import Request
 from mocara.engine import store
 from mocara.engine.config import DenoiserConfig, read_config
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.launcher import WorkerOptions
-from mocara.runtime.manifest import load_manifest
+from mocara.runtime.manifest import bundle_digest, load_manifest
 from mocara.worker.jobs import explain
 
 if TYPE_CHECKING:
@@ -39,11 +40,16 @@ class Health(BaseModel):
     model: str
     verification: Literal["pending", "verifying", "verified", "unverified", "failed"] = "pending"
     model_digest: str | None = None
+    bundle_digest: str | None = None  # of the model and its text encoder, as in a record
     cuda: bool | None = None
     device: str | None = None
     backend: str | None = None
     text_encoder_device: str | None = None
     text_encoder_precision: str | None = None
+
+
+def digest_of_bundle(model: "MotionModel", encoder: "TextEncoder | None") -> str:
+    return bundle_digest({"model": model.files.digest, "text_encoder": encoder.files.digest if encoder else ""})
 
 
 class Models:
@@ -143,8 +149,14 @@ class Models:
         own = self._launch_encoder if self._source(requested_model) == self._launch_model else None
         source = own or self.config(requested_model)[1]
         if self._encoder is None or self._encoder[0] != source:
-            self._encoder = source, (encoder := open_encoder(source, chosen_device(), self._resident_bytes))
+            self._report(verification="verifying", bundle_digest=None)
+            try:
+                self._encoder = source, (encoder := open_encoder(source, chosen_device(), self._resident_bytes))
+            except Exception:
+                self._report(verification="failed")
+                raise
             self._report(text_encoder_device=str(encoder.device), text_encoder_precision=encoder.precision)
+            self._report_bundle()
         return self._encoder[1]
 
     def fitting_encoder(self, requested_model: str | None) -> "TextEncoder":
@@ -193,17 +205,25 @@ class Models:
 
     def _load(self, source: str) -> "MotionModel":
         self._motion, self._chores = None, iter(())  # frees its memory before the next one takes any
-        self._report(model=Path(source).name, verification="verifying", model_digest=None)
+        self._report(model=Path(source).name, verification="verifying", model_digest=None, bundle_digest=None)
         files = store.locate_model(source)
         self._report(verification="verified" if files.verified else "unverified", model_digest=files.digest)
+        if not files.verified:
+            remember_model_folder(files.digest, files.folders["model"])
 
         from mocara.engine.model import MotionModel
 
         model = MotionModel(files)
         self._report(cuda=model.device.type == "cuda", device=model.device_name, backend=model.backend)
         self._motion = source, model
+        self._report_bundle()
         self.plan_chores()
         return model
+
+    def _report_bundle(self) -> None:
+        verified = all(held[1].files.verified for held in (self._motion, self._encoder) if held)
+        digest = digest_of_bundle(self._motion[1], self._encoder[1]) if self._motion and self._encoder else None
+        self._report(verification="verified" if verified else "unverified", bundle_digest=digest)
 
     def _report(self, **changes: object) -> None:
         self.health = self.health.model_copy(update=changes)

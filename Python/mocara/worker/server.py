@@ -5,16 +5,20 @@ import logging
 import os
 import secrets
 import socket
+import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 
 from mocara.runtime.client import HOST
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import write_atomically
-from mocara.runtime.launcher import Announcement, WorkerOptions, pid_file
+from mocara.runtime.files import try_lock, write_atomically
+from mocara.runtime.launcher import EXIT_SECOND, Announcement, WorkerOptions, lock_file, pid_file
 from mocara.runtime.settings import DEFAULT_PORT
+from mocara.runtime.take_folder import recover
+
+log = logging.getLogger(__name__)
 
 
 def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop: threading.Event) -> None:
@@ -22,20 +26,24 @@ def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("mocara").setLevel(logging.INFO)
     with ExitStack() as cleanup:
+        if options.shared:
+            _be_the_only_one(options, cleanup)
         listener = cleanup.enter_context(_listen(options.port if options.shared else 0))
         announcement = Announcement(
             pid=os.getpid(),
             port=listener.getsockname()[1],
             secret=secrets.token_urlsafe(32),
             instance=secrets.token_hex(8),
+            output_dir=str(options.output_dir.resolve()),
             model=options.model,
             encoder=options.encoder,
         )
         if options.shared:
-            path = pid_file(options.output_dir)
-            write_atomically(path, json.dumps(asdict(announcement)).encode(), private=True)
-            cleanup.callback(path.unlink, missing_ok=True)
+            content = json.dumps(asdict(announcement)).encode()
+            write_atomically(pid_file(options.output_dir), content, private=True, durable=False)
         announce(announcement)
+        log.info("Worker %d listens on port %d", announcement.pid, announcement.port)
+        recover(options.output_dir)
 
         import uvicorn
 
@@ -55,6 +63,21 @@ def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop
 
         threading.Thread(target=exit_on_stop, daemon=True).start()
         server.run([listener])
+
+
+def _be_the_only_one(options: WorkerOptions, cleanup: ExitStack) -> None:
+    path = pid_file(options.output_dir)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not cleanup.enter_context(try_lock(lock_file(options.output_dir))):
+            sys.exit(EXIT_SECOND)
+    except OSError as error:
+        raise InputError(f"Cannot lock {path}: {error.strerror}. Set MOCARA_PIDFILE to a local file.") from error
+
+    @cleanup.callback
+    def withdraw() -> None:
+        with suppress(OSError):  # Windows refuses while a client reads it; the next client finds it stale
+            path.unlink()
 
 
 def _listen(port: int) -> socket.socket:
