@@ -3,11 +3,13 @@
 python run.py generate "A person waves" --preview gif    or any other mocara command
 python run.py test [PYTEST ARGUMENTS]                    the tests
 python run.py dev TOOL [ARGUMENTS]                       python, ruff, mypy or lint-imports, with the test packages
-python run.py setup                                      only check and repair the installation
+python run.py doctor [--json]                            check this computer, and install nothing
+python run.py setup [--model NAME] [--yes]               install or repair; with a name, fetch that model too
 """
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import subprocess
@@ -29,13 +31,32 @@ def main(arguments: list[str]) -> int:
     from mocara.runtime.errors import InputError, MocaraError
 
     try:
-        return _set_up_and_run(arguments)
+        return _doctor_or_setup(arguments) if arguments[0] in ("doctor", "setup") else _set_up_and_run(arguments)
     except MocaraError as error:
         _report(str(error))
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         _report("Set-up was interrupted. The same command takes it up again.")
         return INTERRUPTED
+
+
+def _doctor_or_setup(arguments: list[str]) -> int:
+    """Run here, since the `mocara` command needs the packages that these two look after."""
+    from argparse import ArgumentParser
+
+    from mocara.runtime import commands
+    from mocara.runtime.host import Host
+
+    parser = ArgumentParser(prog="python run.py")
+    verbs = parser.add_subparsers(dest="verb")
+    verbs.add_parser("doctor").add_argument("--json", action="store_true", help="Print the checks as JSON.")
+    setup = verbs.add_parser("setup")
+    setup.add_argument("--model", metavar="NAME", help="Also fetch this model, such as Kimodo-SOMA-RP-v1.1.")
+    setup.add_argument("--yes", action="store_true", help="Accept the licences without being asked.")
+    given, host = parser.parse_args(arguments), Host(Path(sys.executable))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe would otherwise refuse some folder names
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    return commands.doctor(given.json, host) if given.verb == "doctor" else commands.setup(given.model, given.yes, host)
 
 
 def _set_up_and_run(arguments: list[str]) -> int:
@@ -45,13 +66,14 @@ def _set_up_and_run(arguments: list[str]) -> int:
 
     verb, *rest = arguments
     extras = ["dev"] if verb in ("test", "dev") else []
-    if arguments == ["setup"] or not worker_is_ready(extras):
+    if not worker_is_ready(extras):
         from mocara.runtime.setup import run_setup
+        from mocara.runtime.stages import detection
 
+        if detected := detection():
+            raise InputError(detected)
         run_setup(sys.executable, _report, extras=extras)
         _report("Set-up is complete")
-    if arguments == ["setup"]:
-        return 0
 
     python = worker_python()
     if verb == "test":

@@ -47,10 +47,18 @@ def _generate(
     )
 
 
-def _set_up() -> Steps[None]:
+def _set_up(model: str | None = None, yes: bool = False) -> Steps[None]:
     from mocara.editor.setup import set_up
 
-    return set_up()
+    if not isinstance(yes, bool):
+        raise TypeError
+    return set_up(None if model is None else _text(model), yes)
+
+
+def _doctor() -> Steps[None]:
+    from mocara.editor.doctor import diagnose
+
+    return diagnose()
 
 
 _PATHS = 'Paths start in the project\'s folder; type backslashes as r"C:\\takes\\walk.bvh"'
@@ -79,7 +87,10 @@ COMMANDS = {
         f'py Mocara.ExportFbx("Saved/clip.fbx"), which exports the newest clip. {_PATHS}',
         lambda out: _in_project("fbx_export", "export_fbx", _text(out)),
     ),
-    "Setup": _Command("py Mocara.Setup", _set_up),
+    "Doctor": _Command("py Mocara.Doctor", _doctor),
+    "Setup": _Command(
+        'py Mocara.Setup, or py Mocara.Setup("Kimodo-SOMA-RP-v1.1") to see that model\'s sizes and licences', _set_up
+    ),
 }
 
 

@@ -1,24 +1,50 @@
 """`Mocara.Setup`."""
 
-from mocara.editor import log, paths
-from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor import log
+from mocara.editor.dispatcher import Say, Steps, explained, in_background
+from mocara.editor.doctor import diagnose, editor_host
+from mocara.runtime import stages
+from mocara.runtime.errors import MocaraError
+from mocara.runtime.host import Host
+from mocara.runtime.manifest import Bundle
 from mocara.runtime.settings import write_default_settings
-from mocara.runtime.setup import run_setup
 
-running = False
+running = False  # the first stage, which changes the packages; other commands work during the second
 
 
-def set_up() -> Steps[None]:
-    global running
-    if running:
-        log.warn("Setup is already running.")
+def set_up(model: str | None = None, yes: bool = False) -> Steps[None]:
+    host = editor_host()
+    if detected := (yield from in_background(lambda _: stages.detection())):
+        log.say(detected)
         return
-    running = True
+    large = yield from in_background(lambda _: stages.large_model(model))
+    terms = yield from in_background(lambda _: stages.terms_to_accept(large))
+    for line in terms:
+        log.say(line)
+    if large and terms and not yes:
+        log.say(f"To accept these licences and download, run: {host.setup_command(large.name, yes=True)}")
+        return
     try:
-        log.say("Setting up. The editor can be used meanwhile.")
-        python, project_dir = paths.interpreter(), paths.project_dir()
-        yield from in_background(lambda say: run_setup(python, say, editor_packages=True))
-        settings = yield from in_background(lambda _: write_default_settings(project_dir))
-    finally:
-        running = False
-    log.say(f'Setup is done, and the settings are in {settings}. Try: py Mocara.Generate("A person waves")')
+        yield from in_background(lambda say: _run_stages(host, large, model is not None, say))
+    except stages.AlreadyRunningError as error:
+        log.warn(str(error))
+        return
+    except MocaraError as error:
+        log.fail(explained(error))
+    yield from diagnose(large.name if large else None)
+
+
+def _run_stages(host: Host, large: Bundle | None, always_verify: bool, say: Say) -> None:
+    global running
+    assert host.project_dir is not None
+    with stages.only_setup():
+        running = True
+        try:
+            say("Setting up. The editor can be used meanwhile.")
+            stages.first_stage(host, say)
+            settings = write_default_settings(host.project_dir)
+        finally:
+            running = False
+        if large:
+            stages.second_stage(host, large, say, always_verify=always_verify)
+    say(f'Setup is done, and the settings are in {settings}. Try: py Mocara.Generate("A person waves")')

@@ -1,5 +1,6 @@
 """Where set-up puts the worker's and the editor's packages, and whether they are there. Starts no process."""
 
+import csv
 import hashlib
 import importlib
 import json
@@ -92,3 +93,22 @@ def add_editor_packages() -> bool:
     site.addsitedir(str(editor_packages_dir()))
     importlib.invalidate_caches()
     return True
+
+
+def installed_packages(packages_dir: Path) -> list[str]:
+    return sorted(info.name for info in packages_dir.glob("*.dist-info"))
+
+
+def damaged_packages(packages_dir: Path, receipt: Receipt) -> list[Path]:
+    """The `.dist-info` folders of packages that are gone or lack files, after an interruption or a virus scanner."""
+
+    def is_whole(info: Path) -> bool:
+        # uv writes INSTALLER after a package's files and commands.
+        if not all((info / name).is_file() for name in ("INSTALLER", "RECORD")):
+            return False
+        with (info / "RECORD").open(encoding="utf-8", errors="replace", newline="") as record:
+            names = [row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc")]
+        return bool(names) and all(os.access(f"{packages_dir}/{name}", os.F_OK) for name in names)
+
+    infos = (packages_dir / name for name in {*receipt.installed, *installed_packages(packages_dir)})
+    return [info for info in infos if not is_whole(info)]

@@ -35,6 +35,21 @@ def log_path() -> Path:
     return cache_dir() / "logs" / "setup.log"
 
 
+def uv_version() -> str:
+    version = os.environ.get("UV_VERSION", "").strip() or pinned_uv_version()
+    if not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", version):
+        raise InputError(f"UV_VERSION must be a release such as {pinned_uv_version()}, not {version!r}.")
+    return version
+
+
+def installed_uv() -> bool:
+    return _uv_program().is_file() and Receipt.read(_uv_program().parents[1]).covers([f"uv=={uv_version()}"])
+
+
+def _uv_program() -> Path:
+    return cache_dir() / "uv" / uv_version() / "bin" / ("uv.exe" if sys.platform == "win32" else "uv")
+
+
 def parse_pip_options(listing: str) -> dict[str, str]:
     """The options that `pip install` would use, from the output of `pip config list`."""
     return {
@@ -109,19 +124,16 @@ class Installer:
 
     @cached_property
     def _uv_path(self) -> Path:
-        version = os.environ.get("UV_VERSION", "").strip() or pinned_uv_version()
-        if not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", version):
-            raise InputError(f"UV_VERSION must be a release such as {pinned_uv_version()}, not {version!r}.")
-        folder, requirement = cache_dir() / "uv" / version, f"uv=={version}"
-        program = folder / "bin" / ("uv.exe" if sys.platform == "win32" else "uv")
-        if not (program.is_file() and Receipt.read(folder).covers([requirement])):
+        if not installed_uv():
+            version, folder = uv_version(), _uv_program().parents[1]
+            requirement = f"uv=={version}"
             self.on_progress(f"Installing uv {version}")
             shutil.rmtree(folder, ignore_errors=True)
             arguments = ["-m", "pip", "install", "--no-input", "--only-binary=:all:", f"--target={folder}", requirement]
             # pip refuses --target when it is configured with either of these.
             self._run("install uv", [self.base_python, *arguments], {"PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"})
             Receipt([requirement]).write(folder)
-        return program
+        return _uv_program()
 
     def _run(self, goal: str, arguments: Sequence[str | Path], variables: Mapping[str, str | None]) -> str:
         log_path().parent.mkdir(parents=True, exist_ok=True)
@@ -135,7 +147,7 @@ class Installer:
 
             on_line("> " + subprocess.list2cmdline(arguments))
             # Away from the user's folder, whose own project files uv would read.
-            result = run_process(arguments, on_line, extra_environment=variables, cwd=cache_dir())
+            result = run_process(arguments, on_line, extra_environment={**variables, "HF_TOKEN": None}, cwd=cache_dir())
         if result.returncode:
             raise InstallError(f"{_explain(goal, result.stdout)} Details: {log_path()}")
         return result.stdout

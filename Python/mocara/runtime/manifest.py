@@ -35,6 +35,7 @@ class Source:
     repo: str = ""
     revision: str = ""
     packaged: str = ""
+    gated: bool = False  # needs a token whose account has been given access
     override_variable: str = ""  # the environment variable that may name another place with the same files
 
 
@@ -98,8 +99,7 @@ def fault_in(path: Path, pinned: PinnedFile) -> str | None:
 def file_sha256(path: Path) -> str:
     """Remembered for as long as the file's size, timestamps and identity stay the same."""
     try:
-        status = path.stat()
-        state = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_dev} {status.st_ino} ".encode()
+        state = _state(path)
         with suppress(OSError):
             if remembered := re.fullmatch(re.escape(state) + b"([0-9a-f]{64})", _memo_path(path).read_bytes()):
                 return remembered[1].decode()
@@ -107,14 +107,23 @@ def file_sha256(path: Path) -> str:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    with suppress(OSError):  # a read-only cache costs time, nothing else
-        write_atomically(_memo_path(path), state + sha256.encode())
+    remember_sha256(path, sha256, state)
     return sha256
+
+
+def remember_sha256(path: Path, sha256: str, state: bytes = b"") -> None:
+    with suppress(OSError):  # a read-only cache costs time, nothing else
+        write_atomically(_memo_path(path), (state or _state(path)) + sha256.encode(), durable=False)
 
 
 def was_ever_hashed(path: Path) -> bool:
     """Tells a file that has gone missing from one that never arrived."""
     return _memo_path(path).is_file()
+
+
+def _state(path: Path) -> bytes:
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_dev} {status.st_ino} ".encode()
 
 
 def _memo_path(path: Path) -> Path:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -50,15 +51,21 @@ def run_process(
     *,
     extra_environment: Mapping[str, str | None] | None = None,
     cwd: Path | None = None,
+    timeout_s: float | None = None,
 ) -> "subprocess.CompletedProcess[str]":
-    """Run a child to its end, with both outputs in `stdout`. Ctrl+C, or an error in `on_line`, kills it."""
+    """Run a child to its end, with both outputs in `stdout`. Ctrl+C, an error in `on_line` or the timeout kills it."""
     lines = []
     with start_process(arguments, extra_environment=extra_environment, cwd=cwd) as child:
+        deadline = threading.Timer(timeout_s or 0, child.kill)
+        deadline.daemon = True
         try:
+            if timeout_s:
+                deadline.start()
             for line in child.stdout or ():
                 lines.append(line)
                 if on_line:
                     on_line(line.rstrip())
             return subprocess.CompletedProcess(arguments, child.wait(), "".join(lines))
         finally:
+            deadline.cancel()
             child.kill()

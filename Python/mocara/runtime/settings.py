@@ -92,6 +92,10 @@ def output_dir(project_dir: Path | None) -> Path:
     return (project_dir / "Saved" / "Kimodo" if project_dir else Path("mocara-takes")).resolve()
 
 
+def is_switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
 def _read(path: Path) -> Settings:
     try:
         stored = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)

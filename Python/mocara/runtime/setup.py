@@ -1,19 +1,16 @@
 """Set-up: creating or repairing the worker's environment and the editor's packages."""
 
-import csv
-import os
 import shutil
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 from mocara.runtime import environment, torch_build
-from mocara.runtime.environment import RECEIPT_NAME, Receipt
+from mocara.runtime.environment import RECEIPT_NAME, Receipt, damaged_packages, installed_packages
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.installer import Installer
-from mocara.runtime.paths import cache_dir
+from mocara.runtime.locks import locked
+from mocara.runtime.paths import cache_dir, resources_dir
 from mocara.runtime.processes import run_process
 from mocara.runtime.requirements import editor_requirements, package_name, worker_requirements
 
@@ -33,8 +30,9 @@ def run_setup(
     an exception from it stops set-up, which the next run resumes. `extras` names extras of `pyproject.toml`.
     """
     installer = Installer(Path(base_python).absolute(), on_progress)
+    say_once = cache(on_progress)
     try:
-        with _only_setup(on_progress):
+        with locked(cache_dir() / "setup.lock", lambda: say_once("Waiting for another set-up to finish")):
             _set_up_worker(installer, extras)
             if editor_packages:
                 _set_up_editor(installer)
@@ -49,12 +47,13 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
     if not any((folder / name).exists() for name in ("pyvenv.cfg", RECEIPT_NAME)) and any(folder.glob("*")):
         raise InputError(f"{folder} holds other files and is no virtual environment. Set VENV to an empty folder.")
     before, target = Receipt.read(folder), torch_build.torch_target()
-    damaged = _damaged_packages(environment.worker_packages_dir(), before)
+    damaged = damaged_packages(environment.worker_packages_dir(), before)
     new_target = bool(target) and before.torch_target not in ("", target)
     replace_torch = new_target or not torch_build.suits(torch_build.installed_torch(), target)
     if environment.worker_is_ready(extras) and not (damaged or replace_torch):
         return
 
+    installer.on_progress(f"The packages' licences are listed in {resources_dir().parent / 'THIRD_PARTY_NOTICES.md'}")
     Receipt(torch_target=before.torch_target).write(folder)
     if not environment.worker_python_exists():
         _create_venv(installer, folder)
@@ -67,7 +66,7 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
     installer.on_progress("Installing the worker's packages")
     others = [line for line in requirements if line != torch]
     installer.install("the worker's packages", others, *options)
-    installed = _installed(environment.worker_packages_dir())
+    installed = installed_packages(environment.worker_packages_dir())
     Receipt(requirements, installed, target or before.torch_target).write(folder)
 
 
@@ -81,7 +80,7 @@ def _create_venv(installer: Installer, folder: Path) -> None:
 
 def _set_up_editor(installer: Installer) -> None:
     folder, requirements = environment.editor_packages_dir(), editor_requirements()
-    damaged = _damaged_packages(folder, Receipt.read(folder))
+    damaged = damaged_packages(folder, Receipt.read(folder))
     if environment.editor_is_ready() and not damaged:
         return
     Receipt().write(folder)
@@ -89,26 +88,7 @@ def _set_up_editor(installer: Installer) -> None:
     # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
     options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
     installer.install("the editor's packages", requirements, *options, *_prepare_repair(damaged))
-    Receipt(requirements, _installed(folder)).write(folder)
-
-
-def _installed(packages_dir: Path) -> list[str]:
-    return sorted(info.name for info in packages_dir.glob("*.dist-info"))
-
-
-def _damaged_packages(packages_dir: Path, receipt: Receipt) -> list[Path]:
-    """The `.dist-info` folders of packages that are gone or lack files, after an interruption or a virus scanner."""
-
-    def is_whole(info: Path) -> bool:
-        # uv writes INSTALLER after a package's files and commands.
-        if not all((info / name).is_file() for name in ("INSTALLER", "RECORD")):
-            return False
-        with (info / "RECORD").open(encoding="utf-8", errors="replace", newline="") as record:
-            names = [row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc")]
-        return bool(names) and all(os.access(f"{packages_dir}/{name}", os.F_OK) for name in names)
-
-    infos = (packages_dir / name for name in {*receipt.installed, *_installed(packages_dir)})
-    return [info for info in infos if not is_whole(info)]
+    Receipt(requirements, installed_packages(folder)).write(folder)
 
 
 def _prepare_repair(infos: Sequence[Path]) -> list[str]:
@@ -117,30 +97,3 @@ def _prepare_repair(infos: Sequence[Path]) -> list[str]:
         if info.is_dir() and not (info / "METADATA").is_file():  # uv would stop at it
             shutil.rmtree(info)
     return [f"--reinstall-package={info.name.partition('-')[0]}" for info in infos if info.is_dir()]
-
-
-@contextmanager
-def _only_setup(on_progress: Callable[[str], None]) -> Iterator[None]:
-    """Wait for any other set-up. The system drops the lock when its holder dies, so it is never stale."""
-    cache_dir().mkdir(parents=True, exist_ok=True)
-    with (cache_dir() / "setup.lock").open("ab") as file:
-        if not _try_lock(file.fileno()):
-            on_progress("Waiting for another set-up to finish")
-            while not _try_lock(file.fileno()):
-                time.sleep(0.2)
-        yield
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True

@@ -11,18 +11,35 @@ from mocara.runtime.errors import MocaraError
 from mocara.runtime.installer import Installer, InstallError
 from mocara.runtime.processes import run_process
 
+# CUDA releases, as in a build's name. The default is that of a Linux wheel whose version names none.
+_LAST_CUDA_FOR_OLD_CARDS, _FIRST_CUDA_FOR_RTX_50, _DEFAULT_CUDA = 126, 128, 130
+
 
 def find_gpu() -> str:
     """The names of the NVIDIA cards that the driver reports, or "" without any."""
-    if not (program := shutil.which("nvidia-smi")):
-        return ""
-    result = run_process([program, "--query-gpu=name", "--format=csv,noheader"])
-    return "" if result.returncode else ", ".join(result.stdout.strip().splitlines())
+    return ", ".join(_ask_driver("name"))
+
+
+def compute_capability() -> float | None:
+    """Of the newest card, which is the one that CUDA puts first."""
+    return max((float(line) for line in _ask_driver("compute_cap") if re.fullmatch(r"\d+\.\d", line)), default=None)
+
+
+def named_backend() -> str:
+    backend = os.environ.get("UV_TORCH_BACKEND", "").strip().lower()
+    return "" if backend == "auto" else backend
+
+
+def torch_backend() -> str:
+    """For uv, whose "auto" looks only at the driver, and would give an old card a build without kernels for it."""
+    if named_backend() or not find_gpu():
+        return named_backend() or "cpu"
+    return "auto" if _has_kernels(_DEFAULT_CUDA) else f"cu{_LAST_CUDA_FOR_OLD_CARDS}"
 
 
 def torch_target() -> str:
     """What the build must suit: the backend that the user named, else the GPU, else "" for any build."""
-    return _named_backend() or find_gpu()
+    return named_backend() or find_gpu()
 
 
 def installed_torch() -> str:
@@ -37,16 +54,16 @@ def suits(version: str, target: str) -> bool:
         return bool(version)
     # A release without a build in its version has CUDA on Linux only.
     has_cuda = build.startswith("cu") or (not build and sys.platform == "linux")
-    if backend := _named_backend():
+    if backend := named_backend():
         return build == backend or (backend == "cpu" and not has_cuda)
-    return has_cuda
+    return has_cuda and _has_kernels(int(found[1]) if (found := re.match(r"cu(\d+)", build)) else _DEFAULT_CUDA)
 
 
 def install_torch(installer: Installer, requirement: str, target: str, options: Sequence[str]) -> None:
     """Take a suitable build from pip's wheel folder, else from PyTorch's own index, else from pip's indexes."""
     version = _version_on_offer(installer, requirement, "--no-index") if "find-links" in installer.pip_options else ""
     if not suits(version, target) and installer.may_use_indexes:
-        backend = _named_backend() or ("auto" if target else "cpu")
+        backend = torch_backend()
         try:
             installer.uv("install PyTorch", "pip", "install", "--torch-backend", backend, *options, requirement)
         except InstallError:
@@ -66,9 +83,19 @@ def install_torch(installer: Installer, requirement: str, target: str, options: 
     installer.install("PyTorch", [f"torch=={version}"], *options)
 
 
-def _named_backend() -> str:
-    backend = os.environ.get("UV_TORCH_BACKEND", "").strip().lower()
-    return "" if backend == "auto" else backend
+def _has_kernels(cuda: int) -> bool:
+    if (capability := compute_capability()) is None:
+        return True
+    if capability < 7.5:  # GTX 10 and older
+        return cuda <= _LAST_CUDA_FOR_OLD_CARDS
+    return capability < 10 or cuda >= _FIRST_CUDA_FOR_RTX_50
+
+
+def _ask_driver(field: str) -> list[str]:
+    if not (program := shutil.which("nvidia-smi")):
+        return []
+    result = run_process([program, f"--query-gpu={field}", "--format=csv,noheader"], timeout_s=30)
+    return [] if result.returncode else result.stdout.strip().splitlines()
 
 
 def _version_on_offer(installer: Installer, requirement: str, *sources: str) -> str:

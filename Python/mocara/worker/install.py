@@ -1,25 +1,34 @@
-"""Installing a model: the terms that the user sees first, and then the download."""
+"""Setup's downloader: `python -m mocara.worker.install MODEL` reports in lines of JSON.
 
-from collections.abc import Callable
+It reports several times a second, so it ends soon after whoever was reading them.
+"""
 
-from mocara.engine import store
-from mocara.runtime.errors import InputError
-from mocara.runtime.manifest import load_manifest
+import json
+import os
+import sys
 
-
-def terms(name: str) -> list[str]:
-    """A line for each repository that the model and its encoder come from: its size and its licence."""
-    manifest = load_manifest()
-    if (model := manifest.models.get(store.model_name(name) or "")) is None:
-        raise InputError(f"--model: there is no model called {name!r}. Choose from {', '.join(manifest.models)}.")
-    return [
-        f"{source.repo}: {sum(file.bytes for file in source.files.values()) / 1e9:.2f} GB, "
-        f"{source.licence} ({source.licence_url})"
-        for bundle in (model, manifest.encoders[model.encoder])
-        for source in bundle.sources.values()
-        if source.repo
-    ]
+from mocara.engine import hub
+from mocara.runtime.errors import InputError, MocaraError
 
 
-def install(name: str, on_progress: Callable[[float], None]) -> None:
-    store.download(name, on_progress)
+def _report(**values: object) -> None:
+    try:
+        print(json.dumps(values), flush=True)
+    except OSError:
+        os._exit(1)  # at once, without waiting for a stalled connection: the next run resumes
+
+
+def main() -> None:
+    try:
+        hub.download(
+            sys.argv[1],
+            lambda done, total: _report(done_bytes=done, total_bytes=total),
+            lambda note: _report(note=note),
+        )
+    except MocaraError as error:
+        _report(error=str(error), bad_input=isinstance(error, InputError))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()
