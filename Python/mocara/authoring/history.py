@@ -4,14 +4,13 @@ Only the standard library is imported, since pydantic alone takes longer to load
 """
 
 import json
-import math
 import os
 import time
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import write_atomically
@@ -21,7 +20,9 @@ from mocara.runtime.take_folder import folder_key, recover
 SCHEMA_VERSION = 1
 MAX_RECORD_BYTES = 32 * 2**20  # the largest request makes a record of about 20 MiB
 MAX_PAGE = 50
+_FIELDS = ("created_utc", "record", "job_id", "prompt", "seconds", "candidate_count", "seed", "model", "draft", "files")
 _INDEX_VERSION = 1
+_WORTH_INDEXING_BYTES = 2**18  # a few new records are quicker to read again than the index is to write
 _SETTLED_NS = 50_000_000  # a file that is younger could change again within one tick of its clock
 
 # Why a record is skipped.
@@ -29,40 +30,33 @@ DAMAGED, NEWER, OVERSIZED, LINKED = "damaged", "newer", "oversized", "linked"
 INCOMPLETE, UNREADABLE = "incomplete", "unreadable"
 
 Page = dict[str, Any]
-_Row = list[Any]  # a file's stamp, and then an `_Entry`'s fields or the reason for skipping it
-
-
-class _Entry(NamedTuple):
-    created_utc: str  # all in one form, so that they sort as text
-    job_id: str
-    prompt: str
-    seconds: float
-    seed: int
-    candidate_count: int
-    model: str
-    draft: bool
-    files: list[str]
 
 
 def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 20) -> Page:
     """A page of takes, newest first. Each word of `search` must be in a take's prompt, job id or model's name."""
-    files, records, stagings = _list(folder)
-    if stagings:
-        recover(folder, stagings)
-        files, records, _ = _list(folder)
+    entries = _list(folder)
+    if hidden := [name for name in entries if name[0] == "."]:
+        recover(folder, hidden)
+        if any(not os.path.lexists(folder / name) for name in hidden):
+            entries = _list(folder)
     words = search.casefold().split()
     skipped: Counter[str] = Counter()
     found = []
-    for name, row in _rows(folder, records).items():
-        if len(row) == 2:
-            skipped[row[1]] += 1
-        elif not files.issuperset(row[-1]):  # which also refuses a name that leads out of the folder
-            skipped[INCOMPLETE] += 1
-        elif not words or all(map(f"{row[2]} {row[3]} {row[7]}".casefold().__contains__, words)):
-            found.append((row[1], name, row))
+    for row in _rows(folder, entries):
+        take, _, rest = row.partition("\n")
+        searched, *files = rest.split("\n")
+        for name in files:  # a name that leads out of the folder is not among its entries
+            if name not in entries or not entries[name].is_file(follow_symlinks=False):
+                skipped[INCOMPLETE] += 1
+                break
+        else:
+            if not files:
+                skipped[take] += 1
+            elif not words or all(map(searched.__contains__, words)):
+                found.append(take)
     found.sort(reverse=True)
     return {
-        "takes": [{"record": name, **_Entry(*row[1:])._asdict()} for _, name, row in found[offset : offset + limit]],
+        "takes": [dict(zip(_FIELDS, json.loads(take), strict=True)) for take in found[offset : offset + limit]],
         "total": len(found),
         "next_offset": offset + limit if offset + limit < len(found) else None,
         "skipped": skipped.total(),
@@ -76,73 +70,72 @@ def is_newer(stored: object) -> bool:
     return type(version) is int and version > SCHEMA_VERSION
 
 
-def _list(folder: Path) -> tuple[set[str], list[os.DirEntry[str]], list[str]]:
-    """The names of the plain files, what is named as a record is, and the hidden names that may be staging folders."""
+def _list(folder: Path) -> dict[str, os.DirEntry[str]]:
     try:
         with os.scandir(folder) as scan:
-            entries = list(scan)
+            return {entry.name: entry for entry in scan}
     except FileNotFoundError:
-        entries = []
+        return {}
     except OSError as error:
         raise InputError(f"Cannot read the folder {folder}: {error.strerror}. Choose another.") from error
-    files = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
-    records = [entry for entry in entries if entry.name[-5:] == ".json" and entry.name[:7] == "mocara_"]
-    return files, records, [entry.name for entry in entries if entry.name[:8] == ".mocara_"]
 
 
-def _rows(folder: Path, records: list[os.DirEntry[str]]) -> dict[str, _Row]:
+def _rows(folder: Path, entries: dict[str, os.DirEntry[str]]) -> list[str]:
+    """`_row` of each record, from the index if the file is as it was."""
     index_path = cache_dir() / "history" / f"{folder_key(folder)}-{_INDEX_VERSION}.json"
     try:
         index = dict(json.loads(index_path.read_bytes()))
     except (OSError, ValueError, TypeError):
         index = {}
-    settled_ns = time.time_ns() - _SETTLED_NS
-    rows, changed = {}, False
-    for entry in records:
+    lasting: dict[str, str] = {}
+    passing, read_bytes = [], 0
+    for name in [name for name in entries if name[-5:] == ".json" and name[:7] == "mocara_"]:
         try:
-            status = entry.stat(follow_symlinks=False)
-            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            if (row := index.get(entry.name)) is None or row[0] != stamp:
-                row, changed = [stamp if status.st_ctime_ns < settled_ns else "", *_summary(entry)], True
+            status = entries[name].stat(follow_symlinks=False)
+            key = f"{name} {hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))}"
+            if key in index:
+                lasting[key] = index.pop(key)
+            elif abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) < _SETTLED_NS:
+                passing.append(_row(entries[name]))
+            else:
+                lasting[key] = _row(entries[name])
+                read_bytes += status.st_size + 4096
         except FileNotFoundError:
             continue
         except OSError:
-            row = ["", UNREADABLE]  # a lock may be gone by the next time
-        rows[entry.name] = row
-    if changed or len(rows) != len(index):
+            passing.append(UNREADABLE)  # a lock may be gone by the next time
+    if index or read_bytes > _WORTH_INDEXING_BYTES:  # what is left of the old index is of deleted or changed files
         with suppress(OSError):
-            write_atomically(index_path, json.dumps(rows).encode(), private=True, durable=False)
-    return rows
+            write_atomically(index_path, json.dumps(lasting).encode(), private=True, durable=False)
+    return [*lasting.values(), *passing]
 
 
-def _summary(entry: os.DirEntry[str]) -> _Entry | tuple[str]:
+def _row(entry: os.DirEntry[str]) -> str:
+    """The reason for skipping a record, or lines: `_FIELDS` as a JSON list, the text to search, and each file's name.
+
+    One string, since ten thousand lists would take longer to load than all else.
+    """
     if not entry.is_file(follow_symlinks=False):
-        return (LINKED if entry.is_symlink() else DAMAGED,)
-    if entry.stat().st_size > MAX_RECORD_BYTES:
-        return (OVERSIZED,)
+        return LINKED if entry.is_symlink() else DAMAGED
+    if entry.stat(follow_symlinks=False).st_size > MAX_RECORD_BYTES:
+        return OVERSIZED
     try:
         stored = json.loads(Path(entry).read_bytes())
-        return (NEWER,) if is_newer(stored) else _entry_of(stored)
+        return NEWER if is_newer(stored) else _lines(entry.name, stored)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
-        return (DAMAGED,)
+        return DAMAGED
 
 
-def _entry_of(stored: Any) -> _Entry:
-    """Raises unless what is listed is sound. A replay checks all the rest."""
+def _lines(name: str, stored: Any) -> str:
+    """Raises unless all that is listed is sound. A replay checks the rest."""
     created = datetime.fromisoformat(stored["created_utc"])
-    entry = _Entry(
-        created_utc=created.astimezone(UTC).isoformat(timespec="microseconds"),
-        job_id=stored["job_id"],
-        prompt=stored["prompt"],
-        seconds=stored["frame_count"] / stored["fps"],
-        seed=stored["request"]["seed"],
-        candidate_count=len(stored["candidates"]),
-        model=stored["model"]["name"],
-        draft=stored["draft"],
-        files=[name for candidate in stored["candidates"] for name in candidate["files"].values()],
-    )
-    "".join([entry.job_id, entry.prompt, entry.model, *entry.files]).encode()  # all are text, and valid Unicode
-    typed = type(entry.seed) is int and type(entry.draft) is bool and math.isfinite(entry.seconds)
-    if not (typed and stored["schema_version"] == SCHEMA_VERSION and created.tzinfo and entry.files):
+    job_id, prompt, model, seed = stored["job_id"], stored["prompt"], stored["model"]["name"], stored["request"]["seed"]
+    files = [file for candidate in stored["candidates"] for file in candidate["files"].values()]
+    "".join([name, job_id, prompt, model, *files]).encode()  # raises for what is not text or not Unicode
+    typed = type(seed) is int and type(stored["draft"]) is bool and "\n" not in "".join(files)
+    if not (typed and stored["schema_version"] == SCHEMA_VERSION and created.tzinfo and files):
         raise ValueError
-    return entry
+    when = created.astimezone(UTC).isoformat(timespec="microseconds")  # one form, which sorts as text
+    size = stored["frame_count"] / stored["fps"], len(stored["candidates"])
+    take = json.dumps([when, name, job_id, prompt, *size, seed, model, stored["draft"], files], allow_nan=False)
+    return "\n".join([take, " ".join(f"{prompt} {job_id} {model}".casefold().split()), *files])

@@ -101,6 +101,12 @@ class Worker:
                 f"The worker's log is {log_file(self.output_dir)}"
             ) from error
 
+    def answers(self) -> bool:
+        """A worker of our own that has ended is not asked, since its port may have a new owner."""
+        with suppress(MocaraError):
+            return (self.process is None or self.process.poll() is None) and bool(self.client.health())
+        return False
+
     def _rescue(self, job_id: str) -> Json | None:
         for _ in range(20):  # a dying process closes its socket a moment before it frees its locks
             take_folder.recover(self.output_dir)

@@ -1,9 +1,7 @@
-"""The `mocara` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
+"""The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
-import io
 import json
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -13,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mocara import __version__
-from mocara.runtime.errors import InputError, MocaraError
+from mocara.runtime.errors import InputError
 from mocara.runtime.settings import Settings, load_settings, output_dir
 
 if TYPE_CHECKING:
@@ -128,11 +126,11 @@ def replay(
 
 
 @app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
-def history(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+def history(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> int:
     """List finished takes, newest first."""
-    from mocara.authoring.history_command import run
+    from mocara.cli import history
 
-    run(arguments or [])
+    return history.run(arguments or [])
 
 
 @app.command()
@@ -165,16 +163,13 @@ def convert(clip: ClipArgument, out: ClipOption) -> None:
 def clean(clip: ClipArgument, out: ClipOption, constraints: ConstraintsOption = None) -> None:
     """Plant the feet, lift what is under the floor, and meet the pins."""
     from mocara.authoring.pinning import pins_for
-    from mocara.motion.cleanup.clean import clean as clean_clip
     from mocara.motion.formats import read_clip, write_clip
-    from mocara.motion.metrics import measure
-    from mocara.retarget.clip_body import body_of
+    from mocara.retarget.clip_body import clean_any
 
     motion = read_clip(clip)
-    body, pins = body_of(motion), pins_for(clip, motion, constraints)
-    cleaned = clean_clip(motion, body, pins)
-    write_clip(cleaned, out)
-    _warn_of_missed_pins(measure(cleaned, body, pins), out.name)
+    cleaned = clean_any(motion, pins_for(clip, motion, constraints))
+    write_clip(cleaned.clip, out)
+    _warn_of_missed_pins(cleaned.metrics, out.name)
 
 
 @app.command()
@@ -349,20 +344,10 @@ def _progress_bar(first_stage: str) -> Iterator[Callable[[dict[str, Any]], None]
         yield lambda job: progress.update(task, description=job["stage"], completed=job["progress"])
 
 
-def main() -> None:
-    """Exit status: 0 done, 2 bad input, 1 anything else."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe would otherwise refuse some file names
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+def run(arguments: list[str]) -> int | None:
     try:
-        if sys.argv[1:2] == ["history"]:
-            return history(sys.argv[2:])
         # Given no arguments, Typer would expand wildcards and %NAMES% in prompts on Windows.
-        sys.exit(app(sys.argv[1:], prog_name="mocara", standalone_mode=False))
+        status: int | None = app(arguments, prog_name="mocara", standalone_mode=False)
     except typer.TyperException as error:
-        message, status = f"{error.format_message()} See `mocara --help`.", 2
-    except typer.Abort:
-        message, status = "Stopped without a yes, so nothing was changed. Answer y, or give --yes.", 1
-    except (MocaraError, OSError) as error:
-        message, status = str(error), 2 if isinstance(error, InputError) else 1
-    typer.echo(f"Error: {' '.join(message.splitlines())}", err=True)
-    sys.exit(status)
+        raise InputError(f"{error.format_message()} See `mocara --help`.") from error
+    return status

@@ -27,7 +27,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `mocara history --help`.")
 
 
-def run(arguments: list[str]) -> None:
+def run(arguments: list[str]) -> int:
     parser = _Parser("mocara history", description="List finished takes, newest first.", allow_abbrev=False)
     parser.add_argument("--search", default="", metavar="WORDS", help="All must be in the prompt, job id or model.")
     parser.add_argument("--limit", type=int, default=20, metavar="N", help="How many to list. Default: 20.")
@@ -43,7 +43,7 @@ def run(arguments: list[str]) -> None:
     page = history.read_history(folder, given.search, given.offset, given.limit)
     if given.json:
         print(json.dumps(page, indent=1))
-        return
+        return 0
     for take in page["takes"]:
         print(_line(take))
     print(f"{len(page['takes'])} of {page['total']} takes in {folder}", file=sys.stderr)
@@ -51,6 +51,7 @@ def run(arguments: list[str]) -> None:
         print(f"For the next, add --offset {page['next_offset']}", file=sys.stderr)
     for reason, count in page["skipped_by_reason"].items():
         print(f"Skipped {count} {_REASONS[reason]}.", file=sys.stderr)
+    return 0
 
 
 def _line(take: dict[str, Any]) -> str:

@@ -1,0 +1,1 @@
+"""Trials of the worker and the readers with real processes. Each takes its counts as arguments."""
