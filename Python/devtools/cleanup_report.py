@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mocara.authoring.pinning import read_pins
-from mocara.motion import soma
-from mocara.motion.arrays import Floats
+from mocara.motion import rotations, soma
 from mocara.motion.body import Body, soma_body
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
@@ -43,15 +42,14 @@ def compare(before: Clip, after: Clip, body: Body) -> Change:
     def acceleration(clip: Clip) -> float:
         return float(np.linalg.norm(np.diff(clip.positions_m, 2, axis=0), axis=-1).mean())
 
-    def knee_bends_deg(clip: Clip) -> Floats:
-        bones = np.diff(clip.positions_m[:, np.array(body.legs)], axis=2)
-        thighs, shins = bones[:, :, 0], bones[:, :, 1]
-        return np.degrees(np.arctan2(np.linalg.norm(np.cross(thighs, shins), axis=-1), np.sum(thighs * shins, axis=-1)))
-
+    knees = [leg.middle for leg in body.legs]
+    bends = rotations.to_rotation_vectors(
+        after.local_rotations[:, knees] @ rotations.inverse(before.local_rotations[:, knees])
+    )
     return Change(
         acceleration(after) / acceleration(before),
         100 * float(np.linalg.norm(after.positions_m - before.positions_m, axis=-1).mean()),
-        float(np.abs(np.diff(knee_bends_deg(after) - knee_bends_deg(before), 2, axis=0)).max()),
+        float(np.degrees(np.linalg.norm(np.diff(bends, 2, axis=0), axis=-1).max())),
     )
 
 

@@ -49,6 +49,16 @@ def sharpest_turn_m(clip):
     return np.linalg.norm(np.diff(clip.positions_m, 2, axis=0), axis=-1).max()
 
 
+def fastest_hips_m(clip):
+    return np.linalg.norm(np.diff(clip.root_positions_m, axis=0), axis=-1).max()
+
+
+def shifted(clip, rise_m):
+    translations_m = clip.local_translations_m.copy()
+    translations_m[:, 0, 1] += rise_m
+    return replace(clip, local_translations_m=translations_m)
+
+
 def standing(frames):
     clip = Clip.rigid(soma.SOMA30, 30, np.tile(np.eye(3), (frames, 30, 1, 1)), np.tile([0, 1.01, 0], (frames, 1)))
     return replace(clip, foot_contacts=np.ones((frames, 4), dtype=bool))
@@ -158,11 +168,53 @@ def test_pins_that_no_body_can_reach_are_reported_and_stretch_nothing():
     assert_array_equal(cleaned.local_translations_m[:, 1:], clip.local_translations_m[:, 1:])
 
 
+@pytest.mark.parametrize(("name", "start", "length"), [("07_mixed_constraints", 60, 10), (WALK, 100, 25)])
+def test_a_foot_held_while_the_clip_walks_on_does_not_jerk_the_hips(example, name, start, length):
+    clip, _ = example(name)
+    pins = [replace(pose_pin(clip, [start] * length, ("LeftFoot",)), frames=start + np.arange(length))]
+    cleaned = clean(clip, BODY, pins)
+    assert measure(cleaned, BODY, pins).pins[0].met
+    assert fastest_hips_m(cleaned) < 1.5 * fastest_hips_m(clip)
+
+
+def test_a_pin_far_from_the_clip_takes_the_whole_body_along(example):
+    clip, _ = example(STANDING)
+    pins = [pose_pin(clip, [70], ("LeftHand",), (1.5, 0, 0))]
+    cleaned = clean(clip, BODY, pins)
+    assert measure(cleaned, BODY, pins).pins[0].met
+    assert np.degrees(rotations.angle_rad(cleaned.local_rotations, clip.local_rotations)[70, :4]).max() < 30
+
+
+@pytest.mark.parametrize("with_heading", [False, True])
+def test_a_path_gives_way_smoothly_to_a_pose_that_is_off_it(example, with_heading):
+    clip, [path] = example("05_root_path")
+    headings_rad = soma.heading_rad(clip) + 0.5
+    headings = np.stack([np.cos(headings_rad), np.sin(headings_rad)], axis=-1)[path.frames] if with_heading else None
+    pins = [replace(path, heading_cos_sin=headings), pose_pin(clip, [250])]
+    cleaned = clean(clip, BODY, pins)
+    assert [error.met for error in measure(cleaned, BODY, pins).pins] == [False, True]
+    assert sharpest_turn_m(cleaned) < 1.25 * sharpest_turn_m(clip)
+
+
+def test_a_low_pin_lowers_the_floor_only_around_itself(example):
+    clip = shifted(example(WALK)[0], -0.05)
+    cleaned = clean(clip, BODY, [pose_pin(clip, [210], shift_m=(0, -0.13, 0))])
+    assert cleaned.positions_m[:150, :, 1].min() > 0.019
+    assert cleaned.positions_m[210, :, 1].min() < -0.14
+
+
+@pytest.mark.parametrize("has_contacts", [True, False])
+@pytest.mark.parametrize("rise_m", [0.36, -0.36])
+def test_a_walk_two_steps_up_or_down_is_planted_there(example, rise_m, has_contacts):
+    clip = shifted(example(WALK, 0.02)[0], rise_m)
+    cleaned = clean(clip if has_contacts else replace(clip, foot_contacts=None), BODY)
+    assert compare(clip, cleaned, BODY).moved_cm < 2
+    assert measure(replace(cleaned, foot_contacts=clip.foot_contacts), BODY).skate_cm_s < (0.7 if has_contacts else 2)
+
+
 def test_a_sunken_clip_is_lifted_onto_the_floor(example):
     clip = soma.to_soma77(example("03_full_body_keyframes")[0])
-    sunken = replace(
-        clip, local_translations_m=clip.local_translations_m - (np.arange(77) == 0)[:, None] * (0, 0.08, 0)
-    )
+    sunken = shifted(clip, -0.08)
     body = soma_body(soma.SOMA77)
     assert measure(sunken, body).penetration_cm > 8
     assert measure(clean(sunken, body), body).penetration_cm < 0.1

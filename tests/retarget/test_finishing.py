@@ -61,12 +61,13 @@ def test_every_rig_gets_planted_feet_and_its_pins(rig, example, rig_name, name):
         skate_cm_s(finished.clip, target.body, clip.foot_contacts), abs=1e-3
     )
     assert [error.met for error in finished.metrics.pins] == [True] * sum(hasattr(pin, "poses") for pin in pins)
+    assert finished.metrics.penetration_cm < 0.3
     assert finished.metrics.jitter_m_s2 <= 1.05 * measure(raw, target.body).jitter_m_s2
     assert compare(raw, finished.clip, target.body).knee_jolt_deg < 3.5
     changed = np.flatnonzero(
         np.abs(finished.clip.local_rotations - target.skeleton.rest_rotations).max(axis=(0, 2, 3)) > 1e-9
     )
-    assert set(changed) <= {*target.moving_joints, target.root, *ik_bones(target)}
+    assert set(changed) <= {*target.moving_joints, target.root, *ik_bones(target.body)}
 
 
 @pytest.mark.parametrize("rig_name", ["ue5_manny", "mixamo_xbot", "cesium_man"])

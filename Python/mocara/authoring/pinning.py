@@ -1,7 +1,8 @@
 """From stored constraints to the pins that the maths works with."""
 
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -57,34 +58,42 @@ def to_pin(constraint: Constraint) -> Pin:
     return PosePin(frames, root_xz_m, poses, parts)
 
 
-def pins_for(clip_path: Path, clip: Clip, constraints_path: Path | None) -> list[Pin]:
+def _print_warning(line: str) -> None:
+    print(f"Warning: {line}", file=sys.stderr)
+
+
+def pins_for(
+    clip_path: Path, clip: Clip, constraints_path: Path | None, warn: Callable[[str], None] = _print_warning
+) -> list[Pin]:
     """The pins of a constraints file. Without one, a take has those of the record beside it."""
     if constraints_path:
         return read_pins(constraints_path, clip)
     if (record := record_of(clip_path)) is None or as_soma(clip.skeleton) is None:
         return []
-    stored = _read(record)
-    # Only an NPZ remembers the travel that pins are placed along.
-    return [] if stored.in_place and clip.removed_travel_m is None else _checked_pins(stored, clip)
+    try:
+        return read_pins(record, clip)
+    except InputError as error:  # the clip itself is still of use
+        warn(f"The pins of {clip_path.name} are left out. {error}")
+        return []
 
 
 def read_pins(path: Path, clip: Clip) -> list[Pin]:
     """The pins of a constraints file, a request or a record, for the clip that they were made for."""
-    if as_soma(clip.skeleton) is None or round(clip.fps, 2) != soma.FPS:
-        raise InputError(f"The pins in {path} need a SOMA clip at {soma.FPS} frames a second. Use it as generated.")
-    return _checked_pins(_read(path), clip)
-
-
-def _read(path: Path) -> _ConstraintsFile:
     stored = read_json(path, 4 * MAX_CONSTRAINT_BYTES)  # the limit does not count indentation
-    body = stored.get("request", stored) if isinstance(stored, dict) else {"constraints": stored}
-    return validate(TypeAdapter(_ConstraintsFile), body)
-
-
-def _checked_pins(stored: _ConstraintsFile, clip: Clip) -> list[Pin]:
-    if problem := frame_past_the_end(stored.constraints, len(clip)):
+    if isinstance(stored, dict) and isinstance(stored.get("request"), dict):
+        stored = stored["request"]
+    if not isinstance(stored, dict):
+        stored = {"constraints": stored}
+    elif "constraints" not in stored:
+        raise InputError(f"{path} must hold a list of constraints, in [ ], or a request that has one.")
+    body = validate(TypeAdapter(_ConstraintsFile), stored)
+    if body.constraints and (as_soma(clip.skeleton) is None or round(clip.fps, 2) != soma.FPS):
+        raise InputError(f"The pins in {path} need a SOMA clip at {soma.FPS} frames a second. Use it as generated.")
+    if body.constraints and body.in_place and clip.removed_travel_m is None:
+        raise InputError("The clip plays in place and has lost its travel, so its pins cannot be met. Use its .npz.")
+    if problem := frame_past_the_end(body.constraints, len(clip)):
         raise InputError(problem)
-    return [to_pin(constraint) for constraint in stored.constraints]
+    return [to_pin(constraint) for constraint in body.constraints]
 
 
 def first_heading_rad(pins: Sequence[Pin]) -> float:

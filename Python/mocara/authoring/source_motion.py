@@ -4,10 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from mocara.authoring.pinning import pins_for, read_pins
-from mocara.authoring.record import record_of
+from mocara.authoring.pinning import pins_for
 from mocara.motion.clip import Clip
-from mocara.motion.file_rules import as_soma
 from mocara.motion.formats import read_clip
 from mocara.motion.in_place import with_travel
 from mocara.motion.pins import Pin
@@ -53,9 +51,6 @@ def read_source_motion(path: Path) -> SourceMotion:
         soma_clip = on_soma(clip)
     except InputError as error:
         raise InputError(f"Cannot use {path}. {error}") from None
-    pins, warning = pins_for(path, clip, None), None
-    if not pins and (record := record_of(path)) and as_soma(clip.skeleton) and read_pins(record, clip):
-        warning = (
-            f"{path.name} plays in place and has lost its travel, so its pins cannot be met. Load the take's .npz."
-        )
-    return SourceMotion(soma_clip, pins, warning)
+    warnings: list[str] = []
+    pins = pins_for(path, clip, None, warnings.append)
+    return SourceMotion(soma_clip, pins, "".join(warnings) or None)

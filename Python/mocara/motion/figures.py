@@ -30,8 +30,9 @@ class Metrics:
     pins: tuple[PinError, ...] = ()
 
     def lines(self) -> list[str]:
+        skate = f"{self.skate_cm_s:.2f} cm/s, at worst {self.peak_skate_cm_s:.1f}"
         return [
-            f"Skate        {self.skate_cm_s:.2f} cm/s, at worst {self.peak_skate_cm_s:.1f}",
+            f"Skate        {skate if self.contact_share else 'unknown, as no planted foot was found'}",
             f"Planted      {self.contact_share:.0%} of frames",
             f"Penetration  {self.penetration_cm:.2f} cm",
             f"Jitter       {self.jitter_m_s2:.2f} m/s2",

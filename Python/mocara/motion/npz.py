@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from mocara.motion import file_rules, rotations, soma
 from mocara.motion.arrays import Floats
+from mocara.motion.body import soma_body
 from mocara.motion.clip import Clip
+from mocara.motion.contacts import contacts_of
 from mocara.motion.skeleton import Skeleton
 from mocara.motion.smooth_root import smooth_root_m
 from mocara.motion.tips import TippedSkeleton, tip_offsets_m
@@ -32,7 +34,7 @@ def npz_bytes(clip: Clip) -> bytes:
     skeleton = clip.skeleton
     contacts, smooth_m, heading = clip.foot_contacts, clip.smooth_root_m, clip.heading_cos_sin
     if soma_skeleton := file_rules.as_soma(skeleton):
-        contacts = soma.detect_contacts(clip) if contacts is None else contacts
+        contacts = contacts_of(clip, soma_body(soma_skeleton))
         contacts = contacts[:, _SIX_CONTACTS] if soma_skeleton is soma.SOMA77 else contacts
         smooth_m = smooth_root_m(clip.root_positions_m) if smooth_m is None else smooth_m
         if heading is None:

@@ -74,15 +74,11 @@ def _read_json_rig(path: Path) -> Skeleton:
         if abs(np.linalg.norm(bone.rotation) - 1) > 0.1:
             raise InputError(f"{path}: the rotation of bone {bone.name!r} is not a unit quaternion x, y, z, w.")
 
-    # As in Unreal, scales multiply down the hierarchy axis by axis, and stretch the offsets of the bones below.
-    scales = np.ones((len(bones) + 1, 3))
-    for index, bone in enumerate(bones):
-        scales[index] = scales[bone.parent] * bone.scale
-    parents = [bone.parent for bone in bones]
-    translations_cm = np.array([bone.translation for bone in bones]) * scales[parents]
-    if not np.abs(translations_cm).max() <= MAX_MAGNITUDE:
-        raise InputError(f"{path}: its scales put a bone over {MAX_MAGNITUDE:g} cm from its parent. Apply the scales.")
-    names = list(unique_names(bone.name for bone in bones))
-    return unreal_space.skeleton_from_unreal(
-        names, parents, translations_cm, np.array([bone.rotation for bone in bones])
+    skeleton = unreal_space.skeleton_from_unreal(
+        list(unique_names(bone.name for bone in bones)),
+        [bone.parent for bone in bones],
+        *(np.array([getattr(bone, part) for bone in bones]) for part in ("translation", "rotation", "scale")),
     )
+    if not 100 * np.abs(skeleton.rest_offsets_m).max() <= MAX_MAGNITUDE:
+        raise InputError(f"{path}: its scales put a bone over {MAX_MAGNITUDE:g} cm from its parent. Apply the scales.")
+    return skeleton

@@ -65,8 +65,12 @@ def to_soma30(clip: Clip) -> Clip:
 def heading_rad(clip: Clip) -> Floats:
     """`[T]`: where the hips of a SOMA clip face. 0 is +Z, and a quarter turn is +X, to the character's left."""
     right, left = clip.skeleton.indices(("RightLeg", "LeftLeg"))
-    across = clip.positions_m[:, right] - clip.positions_m[:, left]
-    return np.arctan2(across[:, 2], -across[:, 0])
+    return facing_rad(clip.positions_m[:, right] - clip.positions_m[:, left])
+
+
+def facing_rad(left_to_right_m: Floats) -> Floats:
+    """The heading of hips, from the line `[..., 3]` between their joints."""
+    return np.arctan2(left_to_right_m[..., 2], -left_to_right_m[..., 0])
 
 
 def velocities_m_s(positions_m: Floats, fps: float) -> Floats:

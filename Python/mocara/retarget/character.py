@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mocara.motion import rotations
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.skeleton import Skeleton
 from mocara.retarget.figure import Figure, length
@@ -59,6 +59,13 @@ class Humanoid:
     def moving_joints(self) -> list[int]:
         """Those that a transfer turns, parents first. Only the hips also change place; all others stay at rest."""
         return sorted({*self.roles.joints.values(), *(joint for side in self.roles.sides for joint in side.twists)})
+
+    def of_joints(self, skeleton: Skeleton, kept: Ints) -> "Humanoid":
+        """The same humanoid on the part of its skeleton that `Clip.of_joints` left, which must hold every role."""
+        aligned = Figure(skeleton, self.aligned.local_rotations[kept], self.aligned.local_translations_m[kept])
+        return Humanoid(
+            self.roles.renumbered({int(joint): place for place, joint in enumerate(kept)}), aligned, self.floor_m
+        )
 
     @property
     def aligned_rotations(self) -> Floats:

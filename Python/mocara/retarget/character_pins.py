@@ -8,6 +8,7 @@ import numpy as np
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
 from mocara.motion.body import Body
+from mocara.motion.cleanup.floors import level_floor_m
 from mocara.motion.cleanup.goals import JointGoal
 from mocara.motion.clip import Clip
 from mocara.motion.figures import PinError
@@ -15,7 +16,7 @@ from mocara.motion.metrics import worst_miss
 from mocara.motion.pins import PART_JOINTS, Pin, PosePin
 from mocara.retarget.character import Humanoid
 from mocara.retarget.recognition import recognise
-from mocara.retarget.transfer import transfer
+from mocara.retarget.transfer import size_ratio, transfer
 
 _SAME_FRAME = 4  # decimals: times that agree this far are one
 
@@ -36,14 +37,25 @@ def on_character(pins: Sequence[Pin], target: Humanoid) -> list[CharacterPin]:
     source, placed = recognise(soma.SOMA77), []
     for index, pin in enumerate(pins):
         if isinstance(pin, PosePin):
-            poses = transfer(soma.to_soma77(pin.poses), source, target)
+            posed = soma.to_soma77(pin.poses)
+            poses = transfer(posed, source, target)
             for part in pin.parts or PART_JOINTS:
                 joint = part_joint(target.body, part)
-                times_s = pin.frames / soma.FPS
+                # Longer arms or shorter legs must not put under the floor a hand that the pin has above it.
+                allowed_m = size_ratio(source, target) * _depths_m(posed, source.body, part)
+                lifts_m = np.maximum(_depths_m(poses, target.body, part) - allowed_m, 0)
+                places_m = poses.positions_m[:, joint] + lifts_m[:, None] * (0, 1, 0)
                 placed.append(
-                    CharacterPin(index, part, times_s, poses.positions_m[:, joint], poses.global_rotations[:, joint])
+                    CharacterPin(index, part, pin.frames / soma.FPS, places_m, poses.global_rotations[:, joint])
                 )
     return placed
+
+
+def _depths_m(poses: Clip, body: Body, part: str) -> Floats:
+    """`[K]`: how far the part, or a finger or toe of it, is under the floor."""
+    joint = part_joint(body, part)
+    joints = [joint] if joint == body.hips else np.flatnonzero(body.skeleton.lineage[:, joint])
+    return (level_floor_m(body) - poses.positions_m[..., 1])[:, joints].max(axis=1, initial=0)
 
 
 def part_joint(body: Body, part: str) -> int:

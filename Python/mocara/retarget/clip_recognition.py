@@ -35,6 +35,7 @@ _MIN_PLANTED = 0.08  # of the frames
 _SOLE_ERROR_DEG = (7, 25)  # Less is no error in a modelled foot, and more is standing on tiptoe.
 _CLEAR_BEND_DEG = 25
 _MIN_HINGE_ERROR_DEG = 5
+_LEDGE_LEGS = 0.15  # What the feet stand on is no floor if the body goes this far below it.
 _MIN_FLOOR_ERROR = 0.03  # in leg lengths
 
 
@@ -219,6 +220,9 @@ def _floor_m(humanoid: Humanoid, motion: _Samples, trusted: bool) -> float:
         levels_m = lowest_m[standing]
         floor_m = float(np.median(levels_m[levels_m < np.percentile(levels_m, 10) + 0.06 * leg_m]))
         floor_m = min(floor_m, float(np.percentile(lowest_m, 2)) + 0.03 * leg_m)  # A suit's height drifts.
+        deepest_m = min(lowest_m.min(), motion.positions_m[:, body.main_joints, 1].min())
+        if deepest_m < floor_m - _LEDGE_LEGS * leg_m:
+            floor_m = float(deepest_m)
     elif trusted:
         return 0.0
     else:

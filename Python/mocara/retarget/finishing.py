@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mocara.motion.arrays import Bools, Floats
-from mocara.motion.cleanup import ground
+from mocara.motion.cleanup.floors import floors_m
 from mocara.motion.cleanup.goals import Goals, JointGoal
+from mocara.motion.cleanup.planting import foot_steps_m, stances
 from mocara.motion.cleanup.solver import solve
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
@@ -16,7 +17,7 @@ from mocara.motion.in_place import in_place, with_travel
 from mocara.motion.metrics import measure
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin, joint_goals, pin_errors
-from mocara.retarget.root_motion import with_ik_bones, with_root_motion
+from mocara.retarget.root_motion import ik_bones, with_ik_bones, with_root_motion
 from mocara.retarget.transfer import size_ratio, transfer
 
 _ON_THE_FLOOR_LEGS = 0.03  # a stance that comes this near the floor is on it; a higher one is on a stair
@@ -45,6 +46,23 @@ def retarget(clip: Clip, source: Humanoid, target: Humanoid, finishing: Finishin
 
 def finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, finishing: Finishing) -> Finished:
     """`result` is `source_clip` on the target, frame for frame. Both must travel, for planted feet to stand still."""
+    # Most of a MetaHuman's bones are correctives, which need neither time nor memory here.
+    moving, parents = target.moving_joints, np.array(target.skeleton.parents)
+    outermost = [joint for joint in moving if target.skeleton.lineage[moving, joint].sum() == 1]
+    part, kept = result.of_joints([*moving, *np.flatnonzero(np.isin(parents, outermost)), *ik_bones(target.body)])
+    finished = _finish(part, target.of_joints(part.skeleton, kept), source_clip, source, finishing)
+    local_rotations, translations_m = result.local_rotations.copy(), result.local_translations_m.copy()
+    local_rotations[:, kept], translations_m[:, kept] = (
+        finished.clip.local_rotations,
+        finished.clip.local_translations_m,
+    )
+    whole = replace(
+        finished.clip, skeleton=result.skeleton, local_rotations=local_rotations, local_translations_m=translations_m
+    )
+    return Finished(whole, finished.metrics)
+
+
+def _finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, finishing: Finishing) -> Finished:
     body, strength = target.body, finishing.foot_planting
     contacts = contacts_of(source_clip, source.body)
     if body.toes[0] == body.legs[0].end:  # an ankle with no toe must be free to rise while the toe would be planted
@@ -53,22 +71,17 @@ def finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, 
     joints = joint_goals(finishing.pins, clip, body)
     if strength or joints:
         heights_m = clip.positions_m[..., 1]
-        floors_m = ground.floors_m(clip, body, joints)
-        sunk = floors_m > heights_m.min(axis=0)
-        floors_m[sunk] += (1 - strength) * (heights_m.min(axis=0) - floors_m)[sunk]
+        lowest_m = floors_m(clip, body, contacts, joints)
+        lowest_m -= (1 - strength) * (lowest_m - heights_m).max(axis=0, initial=0)
         feet_m = heights_m[:, body.contact_joints]
         planted_m = _planted_heights_m(source_clip, source, target, contacts, joints)
-        goals = Goals(
-            ground.foot_steps_m(clip, body, contacts, strength),
-            floors_m,
-            feet_m + strength * (planted_m - feet_m),
-            joints,
-        )
+        wished_m = feet_m + strength * (planted_m - feet_m)
+        goals = Goals(foot_steps_m(clip, body, contacts, strength), lowest_m, wished_m, joints)
         clip = solve(clip, body, goals)
     metrics = replace(measure(clip, body), pins=pin_errors(finishing.pins, clip, body))
     if finishing.in_place:
         clip = in_place(clip, body.hips)
-    return Finished(with_ik_bones(with_root_motion(clip, target, travelling=not finishing.in_place), target), metrics)
+    return Finished(with_ik_bones(with_root_motion(clip, target, travelling=not finishing.in_place), body), metrics)
 
 
 def _planted_heights_m(
@@ -79,7 +92,7 @@ def _planted_heights_m(
     lifts_m = np.where(contacts, size_ratio(source, target) * lifts_m, np.nan)
     if target.body.toes[0] == target.body.legs[0].end:
         lifts_m[:, 1::2] = np.nan
-    for side, frames in ground.stances(contacts):
+    for side, frames in stances(contacts):
         stance = lifts_m[frames, 2 * side : 2 * side + 2]
         pinned = [goal.frames for goal in pins if goal.joint == target.body.legs[side].end]
         if any(((frames.start - 1 < at) & (at < frames.stop + 1)).any() for at in pinned):

@@ -1,6 +1,6 @@
 """Which joints of a skeleton play which part in a humanoid."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -55,6 +55,31 @@ class Roles:
             chains |= {name + part: joints for part, joints in parts.items()}
         present = {name: [joint for joint in joints if joint is not None] for name, joints in chains.items()}
         return {name: (joints[0], joints[-1]) for name, joints in present.items() if joints}
+
+    def renumbered(self, new: Mapping[int, int]) -> "Roles":
+        """The same roles on a skeleton in which each joint has another index."""
+
+        def each(joints: Iterable[int]) -> tuple[int, ...]:
+            return tuple(new[joint] for joint in joints)
+
+        def optional(joint: int | None) -> int | None:
+            return None if joint is None else new[joint]
+
+        left, right = (
+            Side(
+                Limb(*each(side.arm)),
+                Limb(*each(side.leg)),
+                optional(side.clavicle),
+                optional(side.toe),
+                {finger: each(joints) for finger, joints in side.fingers.items()},
+                {finger: new[joint] for finger, joint in side.metacarpals.items()},
+                each(side.twists),
+            )
+            for side in self.sides
+        )
+        return Roles(
+            optional(self.root), new[self.hips], each(self.spine), each(self.neck), optional(self.head), (left, right)
+        )
 
     def _named(self) -> Iterator[tuple[str, int | None]]:
         yield "Hips", self.hips

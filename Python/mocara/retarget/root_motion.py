@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
+from mocara.motion.body import Body
 from mocara.motion.clip import Clip
 from mocara.motion.in_place import travel_m
 from mocara.motion.smoothing import low_pass
@@ -47,9 +48,8 @@ def heading_rad(hips_turns: Floats, fps: float) -> Floats:
     return low_pass(np.interp(np.arange(len(hips_turns)), known, np.unwrap(twists_rad[known])), fps, _HEADING_CUTOFF_HZ)
 
 
-def ik_bones(target: Humanoid) -> dict[int, int]:
+def ik_bones(body: Body) -> dict[int, int]:
     """Each of Unreal's IK targets that the skeleton has, parents first, with the hand or foot that it follows."""
-    body = target.body
     (left_hand, right_hand), (left_foot, right_foot) = ([limb.end for limb in pair] for pair in (body.arms, body.legs))
     follows = {
         "ik_foot_l": left_foot,
@@ -58,13 +58,13 @@ def ik_bones(target: Humanoid) -> dict[int, int]:
         "ik_hand_l": left_hand,
         "ik_hand_r": right_hand,
     }
-    names = (name.lower() for name in target.skeleton.joint_names)
+    names = (name.lower() for name in body.skeleton.joint_names)
     return {joint: follows[name] for joint, name in enumerate(names) if name in follows}
 
 
-def with_ik_bones(clip: Clip, target: Humanoid) -> Clip:
+def with_ik_bones(clip: Clip, body: Body) -> Clip:
     """Left at rest, they make the foot IK of Unreal's templates pull the character into a squat."""
-    return _placed(clip, {bone: _world(clip, followed) for bone, followed in ik_bones(target).items()})
+    return _placed(clip, {bone: _world(clip, followed) for bone, followed in ik_bones(body).items()})
 
 
 def _world(clip: Clip, joint: int) -> tuple[Floats, Floats]:

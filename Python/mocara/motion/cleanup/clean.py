@@ -8,17 +8,16 @@ import numpy as np
 from mocara.motion import soma
 from mocara.motion.arrays import Ints
 from mocara.motion.body import Body
-from mocara.motion.cleanup import ground
+from mocara.motion.cleanup.floors import floors_m
 from mocara.motion.cleanup.goals import Goals, HeadingGoal, JointGoal, PathGoal
 from mocara.motion.cleanup.merging import MergedPins, merge_pins
+from mocara.motion.cleanup.planting import foot_steps_m
 from mocara.motion.cleanup.solver import solve
 from mocara.motion.cleanup.warp import warp_to_pins
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.in_place import in_place, travel_m, with_travel
-from mocara.motion.pins import PATH_TOLERANCE_M, Pin
-
-_PATH_RADIUS_M = PATH_TOLERANCE_M - 0.001
+from mocara.motion.pins import Pin
 
 
 def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
@@ -30,7 +29,7 @@ def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
         return in_place(clean(with_travel(clip), body, pins), body.hips)
     contacts = contacts_of(clip, body)
     merged = merge_pins(pins, len(clip))
-    warped = warp_to_pins(clip, merged, _PATH_RADIUS_M)
+    warped = warp_to_pins(clip, merged)
     on_path, facing = np.flatnonzero(~np.isnan(merged.path_xz_m[:, 0])), np.flatnonzero(~np.isnan(merged.headings_rad))
     joints = [
         JointGoal(
@@ -41,12 +40,11 @@ def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
         )
         for part, pose in merged.parts.items()
     ]
-    lowest_in_poses_m = warped.positions_m[merged.full_body.frames, :, 1].min(axis=0, initial=np.inf)
     goals = Goals(
-        foot_steps_m=ground.foot_steps_m(warped, body, contacts),
-        floors_m=np.minimum(ground.floors_m(warped, body, joints), lowest_in_poses_m),
+        foot_steps_m=foot_steps_m(warped, body, contacts),
+        floors_m=floors_m(warped, body, contacts, joints, merged.full_body.frames),
         joints=joints,
-        path=PathGoal(on_path, merged.path_xz_m[on_path], _PATH_RADIUS_M) if len(on_path) else None,
+        path=PathGoal(on_path, merged.path_xz_m[on_path], merged.path_radii_m[on_path]) if len(on_path) else None,
         heading=HeadingGoal(facing, merged.headings_rad[facing]) if len(facing) else None,
         held_frames=_held_frames(body, merged),
     )

@@ -22,7 +22,7 @@ class PathGoal:
 
     frames: Ints  # [K], each once
     points_xz_m: Floats  # [K, 2]
-    radius_m: float
+    radii_m: Floats  # [K]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Goals:
     """Four columns are the contact joints, and NaN asks for nothing."""
 
     foot_steps_m: Floats  # [T - 1, 4, 3]: how far a planted joint moves to the next frame, which is mostly zero
-    floors_m: Floats  # [J]: the lowest that each joint may go
+    floors_m: Floats  # [T, J]: the lowest that each joint may go
     foot_heights_m: Floats | None = None  # [T, 4]: a wish, which yields to all else
     joints: Sequence[JointGoal] = ()
     path: PathGoal | None = None

@@ -14,13 +14,14 @@ from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.cleanup.equations import Equations, Frames
+from mocara.motion.cleanup.floors import lift_toe_tips
 from mocara.motion.cleanup.goals import Goals, HeadingGoal, JointGoal, PathGoal
-from mocara.motion.cleanup.ground import lift_toe_tips
 from mocara.motion.cleanup.linkage import Linkage, Posed
 from mocara.motion.clip import Clip
 from mocara.motion.smoothing import stiffness_bands
+from mocara.motion.soma import facing_rad
 
-_SPEED_S, _ACCELERATION_S = 0.1, 0.1
+_SPEED_S, _ACCELERATION_S = 0.1, 0.18
 
 # Where goals conflict, the heavier wins. Lengths count in legs, so a giant is cleaned as a child is.
 _HELD_WEIGHT = 1e10
@@ -47,8 +48,7 @@ def solve(clip: Clip, body: Body, goals: Goals) -> Clip:
         # A large correction can push under the floor a joint that was far above it.
         if (solved.positions_m[..., 1] < goals.floors_m - _SETTLED_MISS)[:, ~watched].any():
             solved = _Problem(clip, body, goals, watched | _near_floor(solved, body, goals)).solve()
-    toe_floor_m = goals.floors_m[list(body.toes)].min() - body.toe_height_m
-    return lift_toe_tips(solved, body, toe_floor_m, goals.held_frames.get(body.toes[0], np.zeros(0, dtype=int)))
+    return lift_toe_tips(solved, body, goals.floors_m, goals.held_frames.get(body.toes[0], np.zeros(0, dtype=int)))
 
 
 @cache
@@ -57,7 +57,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _near_floor(clip: Clip, body: Body, goals: Goals) -> Bools:
-    return clip.positions_m[..., 1].min(axis=0) < goals.floors_m + _NEAR_FLOOR_LEGS * body.leg_length_m
+    return (clip.positions_m[..., 1] - goals.floors_m).min(axis=0) < _NEAR_FLOOR_LEGS * body.leg_length_m
 
 
 class _Problem:
@@ -157,7 +157,7 @@ class _Problem:
     def _depths_m(self, posed: Posed) -> Floats:
         """`[T, watched]`: how far each joint is under its floor."""
         joints = self.linkage.local(self.watched)
-        return self.goals.floors_m[self.watched] - posed.clip.positions_m[: len(self.clip), joints, 1]
+        return self.goals.floors_m[:, self.watched] - posed.clip.positions_m[: len(self.clip), joints, 1]
 
     def _stay_above_floor(self, equations: Equations, posed: Posed) -> None:
         # A hand rises as one, by its deepest finger. Setting each finger on the floor would make the wrist flutter.
@@ -198,7 +198,7 @@ class _Problem:
     def _off_path(self, posed: Posed, path: PathGoal) -> tuple[Floats, Floats]:
         """The direction from the hips to each point, and how far they are outside its radius."""
         towards_m = path.points_xz_m - self._positions_m(posed, self.body.hips)[path.frames, ::2]
-        return rotations.unit(towards_m), np.linalg.norm(towards_m, axis=-1) - path.radius_m
+        return rotations.unit(towards_m), np.linalg.norm(towards_m, axis=-1) - path.radii_m
 
     def _follow_path(self, equations: Equations, posed: Posed, path: PathGoal) -> None:
         directions, outside_m = self._off_path(posed, path)
@@ -210,7 +210,7 @@ class _Problem:
         """The line from the left hip joint to the right one, and the turn that it lacks."""
         left_m, right_m = (self._positions_m(posed, leg.upper)[goal.frames] for leg in self.body.legs)
         across_m = right_m - left_m
-        return across_m, rotations.wrap_rad(goal.headings_rad - np.arctan2(across_m[:, 2], -across_m[:, 0]))
+        return across_m, rotations.wrap_rad(goal.headings_rad - facing_rad(across_m))
 
     def _face(self, equations: Equations, posed: Posed, goal: HeadingGoal) -> None:
         left, right = (leg.upper for leg in self.body.legs)

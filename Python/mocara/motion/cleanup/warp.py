@@ -21,15 +21,16 @@ _EXACT_WEIGHT = 1e13
 _PATH_ITERATIONS = 80
 _PATH_RELAXATION = 1.7
 # A hand or foot that misses by less than the first is left to the solver; past the second it takes the pin's pose.
-_PART_MISS_M = 0.08, 0.25
+_PART_MISS_M = 0.4, 0.7
+_ONE_HOLD_FRAMES = 15  # pins of one part that are nearer in time than this move together
 _METRES_PER_RADIAN = 0.2
 
 
-def warp_to_pins(clip: Clip, pins: MergedPins, path_radius_m: float) -> Clip:
+def warp_to_pins(clip: Clip, pins: MergedPins) -> Clip:
     if not np.isnan(pins.headings_rad).all():
         clip = _turned(clip, pins.headings_rad)
     if not np.isnan(pins.path_xz_m).all():
-        clip = _on_path(clip, pins, path_radius_m)
+        clip = _on_path(clip, pins)
     return _through_poses(clip, pins) if pins.parts or pins.full_body.pinned.any() else clip
 
 
@@ -50,10 +51,10 @@ def _turned(clip: Clip, headings_rad: Floats) -> Clip:
     return replace(clip, local_rotations=local_rotations)
 
 
-def _on_path(clip: Clip, pins: MergedPins, radius_m: float) -> Clip:
+def _on_path(clip: Clip, pins: MergedPins) -> Clip:
     """The smoothest shift that brings the hips within the radius of each point, by ADMM. Their sway is kept."""
     hips_m = clip.root_positions_m[:, ::2]
-    misses_m, radii_m = pins.path_xz_m - hips_m, np.full((len(clip), 1), radius_m)
+    misses_m, radii_m = pins.path_xz_m - hips_m, pins.path_radii_m[:, None].copy()
     posed = pins.full_body.frames
     misses_m[posed], radii_m[posed] = pins.full_body.positions_m[:, 0, ::2] - hips_m[posed], 1e-9
     pinned = ~np.isnan(misses_m[:, :1])
@@ -94,7 +95,8 @@ def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
         misses_m += _METRES_PER_RADIAN * rotations.angle_rad(
             pose.global_rotations[:, joint], clip.global_rotations[now]
         )
-        shares = np.interp(misses_m, _PART_MISS_M, (0, 1))
+        holds = np.split(misses_m, np.flatnonzero(np.diff(pose.frames) > _ONE_HOLD_FRAMES) + 1)
+        shares = np.interp(np.concatenate([np.full(len(hold), hold.min()) for hold in holds]), _PART_MISS_M, (0, 1))
         ask(pose, shares**2 * (3 - 2 * shares), soma.SOMA30.lineage[joint])
     ask(pins.full_body, np.ones(len(pins.full_body.frames)), np.ones(len(joints), dtype=bool))
 
