@@ -28,14 +28,14 @@ _PROJECTIONS = {
 
 
 def write_random_checkpoint(folder: Path, config: DenoiserConfig = KIMODO, text_encoder: str = "llm2vec") -> None:
-    """Its poses lie near the mean of real ones, so that clean-up has ordinary work to do. Upstream can load it."""
+    """Its poses quiver about the mean of real ones, with feet that slide as much as theirs. Upstream loads it."""
     template = _TEST_DATA / "parity" / "checkpoint"
     small = load_checkpoint(template, torch.device("cpu")).denoiser
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.manual_seed(0)
         denoiser = Denoiser(config, small.frame_statistics, small.local_root_statistics)
         for stage in (denoiser.root_model, denoiser.body_model):
-            stage.output_linear.weight *= 0.2
+            stage.output_linear.weight *= 0.03
     save_checkpoint(Checkpoint(denoiser, text_encoder), folder)
     ours, theirs = (yaml.safe_load((each / "config.yaml").read_bytes()) for each in (folder, template))
     theirs["denoiser"] |= {key: value for key, value in ours["denoiser"].items() if key != "motion_rep"}

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 from mocara.authoring.request import ArithmeticName
 from mocara.authoring.verdict import Trial, Verdict
 from mocara.engine import verification
-from mocara.engine.arithmetic import ARITHMETICS, Arithmetic, RoundedLinear, SplitLinear
+from mocara.engine.arithmetic import ARITHMETICS, Arithmetic, FusedEncoder, SplitLinear, converted
 from mocara.engine.checkpoint import load_checkpoint
 from mocara.engine.model import MotionModel
 from mocara.engine.plan import Plan, Segment
@@ -72,12 +72,20 @@ def test_each_arithmetic_is_near_float32_and_leaves_it_untouched(device, name, l
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_the_last_two_steps_are_float32(device):
+@pytest.mark.parametrize(("name", "steps"), [("bfloat16-split", 2), ("float16-mixed", 2), ("float16", 1)])
+def test_the_last_steps_are_float32(device, name, steps):
     sampler = Sampler(load_checkpoint(PARITY / "checkpoint", torch.device(device)).denoiser)
     exact, fast = (
-        sample_features(sampler, replace(PLAN, steps=2, arithmetic=each), 1) for each in ("float32", "float16")
+        sample_features(sampler, replace(PLAN, steps=steps, arithmetic=each), 1) for each in ("float32", name)
     )
     np.testing.assert_allclose(fast, exact, rtol=0, atol=1e-6)
+
+
+def test_fusing_the_residuals_changes_nothing_but_rounding():
+    denoiser = load_checkpoint(PARITY / "checkpoint", torch.device("cpu")).denoiser
+    fused = converted(denoiser, Arithmetic(partial(FusedEncoder, dtype=torch.float32), torch.float32, float32_steps=0))
+    exact, found = (sample_features(Sampler(each), PLAN, seed=1) for each in (denoiser, fused))
+    np.testing.assert_allclose(found, exact, rtol=0, atol=2e-5)
 
 
 def test_a_take_that_overflows_is_made_again_in_float32(overflowing):
@@ -102,7 +110,7 @@ def test_float32_is_used_until_a_verdict_and_overflowing_weights_get_the_careful
 
 @pytest.mark.usefixtures("all_faster")
 def test_verification_on_the_draft_model_rejects_plain_bfloat16_and_passes_a_careful_arithmetic(monkeypatch):
-    bfloat16 = Arithmetic(partial(RoundedLinear, dtype=torch.bfloat16), torch.bfloat16, torch.bfloat16, float32_steps=0)
+    bfloat16 = Arithmetic(partial(FusedEncoder, dtype=torch.bfloat16), torch.bfloat16, float32_steps=0)
     monkeypatch.setitem(ARITHMETICS, "float16", bfloat16)
     monkeypatch.delitem(ARITHMETICS, "float16-mixed")
     monkeypatch.setattr(verification, "_FRAMES", 40)

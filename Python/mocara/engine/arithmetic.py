@@ -1,23 +1,26 @@
-"""Faster ways to do the transformer layers' sums. All else, and the last steps of a take, stays float32."""
+"""Faster ways to do the network's sums. The sampler, the root's path and the last steps of a take stay float32."""
 
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mocara.engine.denoiser import Denoiser, Encoder
+from mocara.engine.denoiser import Denoiser, Encoder, Layer
 
 
 class RoundedLinear(nn.Module):
     """Operands and result in a 16-bit type. Tensor cores still sum in float32."""
 
-    def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
+    def __init__(self, linear: nn.Linear, dtype: torch.dtype, shift: Tensor | None = None) -> None:
+        """`shift` has been added to every input, and is undone."""
         super().__init__()
-        self.weight, self.bias = linear.weight.to(dtype), linear.bias.to(dtype)
+        self.weight = linear.weight.to(dtype)
+        self.bias = (linear.bias if shift is None else linear.bias - self.weight.float() @ shift).to(dtype)
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.linear(x.to(self.weight.dtype), self.weight, self.bias)
@@ -48,36 +51,82 @@ def _wide_product(first: Tensor, second: Tensor) -> Tensor:
     return torch.mm(first, second, out_dtype=torch.float32) if first.is_cuda else first.float() @ second.float()
 
 
+def with_linears(encoder: Encoder, linear: Callable[[nn.Linear], nn.Module]) -> Encoder:
+    """Other products, between float32 norms and residuals."""
+    for name, module in list(encoder.named_modules()):
+        if isinstance(module, nn.Linear):
+            encoder.set_submodule(name, linear(module))
+    return encoder
+
+
+class _FusedLayer(nn.Module):
+    """A `Layer` wholly in 16 bits, whose residuals are added by the products themselves.
+
+    A product can add a residual or a bias, but not both. So each norm adds, ahead of time, the bias of the product that
+    will be added to its result, and the layer that reads that result takes it out again through its own bias.
+    """
+
+    def __init__(self, layer: Layer, next_bias: Tensor, dtype: torch.dtype) -> None:
+        super().__init__()
+        attention = layer.self_attn
+        self.attention = attention
+        attention.set_submodule("in_proj", RoundedLinear(attention.in_proj, dtype, shift=attention.out_proj.bias))
+        self.linear1 = RoundedLinear(layer.linear1, dtype, shift=layer.linear2.bias)
+        self.weights = [linear.weight.to(dtype).T for linear in (attention.out_proj, layer.linear2)]
+        self.norms = [
+            (norm.weight.to(dtype), (norm.bias + ahead).to(dtype))
+            for norm, ahead in ((layer.norm1, layer.linear2.bias), (layer.norm2, next_bias))
+        ]
+
+    def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
+        """Overwrites `tokens`."""
+        width = tokens.shape[-1:]
+        rows = tokens.flatten(0, 1).addmm_(self.attention.attend(tokens, key_bias).flatten(0, 1), self.weights[0])
+        rows = functional.layer_norm(rows, width, *self.norms[0])
+        rows.addmm_(functional.gelu(self.linear1(rows)), self.weights[1])
+        return functional.layer_norm(rows, width, *self.norms[1]).view(tokens.shape)
+
+
+class FusedEncoder(nn.Module):
+    def __init__(self, encoder: Encoder, dtype: torch.dtype) -> None:
+        super().__init__()
+        layers = cast(list[Layer], list(encoder.layers))
+        self._first_bias, *ahead = (layer.self_attn.out_proj.bias for layer in layers)
+        last = torch.zeros_like(self._first_bias)
+        self._encoder = Encoder(_FusedLayer(*pair, dtype) for pair in zip(layers, [*ahead, last], strict=True))
+        self._dtype = dtype
+
+    def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
+        return self._encoder((tokens + self._first_bias).to(self._dtype), key_bias)
+
+
 @dataclass(frozen=True)
 class Arithmetic:
-    linear: Callable[[nn.Linear], nn.Module]
+    encoder: Callable[[Encoder], nn.Module]
     attention_dtype: torch.dtype
-    residual_dtype: torch.dtype
-    float32_steps: int = 2  # at the end: rounding in the last step shows as jitter, and earlier rounding is denoised
+    float32_steps: int  # at the end: rounding in the last step shows as jitter, and earlier rounding is denoised
+    rounds_edges: bool = False  # also the products into both stages, and out of the body's
 
 
 # From the most careful to the fastest. float32 itself is the denoiser as it is loaded.
 ARITHMETICS = {
-    "bfloat16-split": Arithmetic(SplitLinear, torch.float32, torch.float32),
-    "float16-mixed": Arithmetic(partial(RoundedLinear, dtype=torch.float16), torch.float16, torch.float32),
-    "float16": Arithmetic(partial(RoundedLinear, dtype=torch.float16), torch.float16, torch.float16),
+    "bfloat16-split": Arithmetic(partial(with_linears, linear=SplitLinear), torch.float32, float32_steps=2),
+    "float16-mixed": Arithmetic(
+        partial(with_linears, linear=partial(RoundedLinear, dtype=torch.float16)), torch.float16, float32_steps=2
+    ),
+    "float16": Arithmetic(
+        partial(FusedEncoder, dtype=torch.float16), torch.float16, float32_steps=1, rounds_edges=True
+    ),
 }
 
 
 class _ConvertedEncoder(nn.Module):
-    def __init__(self, encoder: Encoder, arithmetic: Arithmetic) -> None:
+    def __init__(self, encoder: nn.Module, attention_dtype: torch.dtype) -> None:
         super().__init__()
-        self._arithmetic = arithmetic
-        self.encoder = encoder
-        for name, module in list(encoder.named_modules()):
-            if isinstance(module, nn.Linear):
-                encoder.set_submodule(name, arithmetic.linear(module))
-            elif isinstance(module, nn.LayerNorm):
-                encoder.set_submodule(name, copy.deepcopy(module).to(arithmetic.residual_dtype))
+        self._encoder, self._attention_dtype = encoder, attention_dtype
 
     def forward(self, tokens: Tensor, key_bias: Tensor | None) -> Tensor:
-        key_bias = None if key_bias is None else key_bias.to(self._arithmetic.attention_dtype)
-        return self.encoder(tokens.to(self._arithmetic.residual_dtype), key_bias)
+        return self._encoder(tokens, None if key_bias is None else key_bias.to(self._attention_dtype))
 
 
 def converted(denoiser: Denoiser, arithmetic: Arithmetic) -> Denoiser:
@@ -85,5 +134,11 @@ def converted(denoiser: Denoiser, arithmetic: Arithmetic) -> Denoiser:
     twin = copy.deepcopy(denoiser, {id(tensor): tensor for tensor in (*denoiser.parameters(), *denoiser.buffers())})
     for stage in (twin.root_model, twin.body_model):
         assert isinstance(stage.seqTransEncoder, Encoder)
-        stage.seqTransEncoder = _ConvertedEncoder(stage.seqTransEncoder, arithmetic)
+        stage.seqTransEncoder = _ConvertedEncoder(arithmetic.encoder(stage.seqTransEncoder), arithmetic.attention_dtype)
+    # The root's output stays float32, since its differences are multiplied by 95 on their way to the body.
+    for name in ("root_model.input_linear", "body_model.input_linear", "body_model.output_linear"):
+        if arithmetic.rounds_edges:
+            twin.set_submodule(
+                name, RoundedLinear(cast(nn.Linear, twin.get_submodule(name)), arithmetic.attention_dtype)
+            )
     return twin
