@@ -5,9 +5,10 @@ Only the standard library is imported, since pydantic alone takes longer to load
 
 import json
 import os
+import stat
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -34,29 +35,24 @@ Page = dict[str, Any]
 
 def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 20) -> Page:
     """A page of takes, newest first. Each word of `search` must be in a take's prompt, job id or model's name."""
-    entries = _list(folder)
-    if hidden := [name for name in entries if name[0] == "."]:
-        recover(folder, hidden)
-        if any(not os.path.lexists(folder / name) for name in hidden):
-            entries = _list(folder)
+    files, rows, hidden = _survey(folder)
+    recover(folder, hidden)
+    if not all(os.path.lexists(folder / name) for name in hidden):
+        files, rows, _ = _survey(folder)
     words = search.casefold().split()
     skipped: Counter[str] = Counter()
     found = []
-    for row in _rows(folder, entries):
-        take, _, rest = row.partition("\n")
-        searched, *files = rest.split("\n")
-        for name in files:  # a name that leads out of the folder is not among its entries
-            if name not in entries or not entries[name].is_file(follow_symlinks=False):
-                skipped[INCOMPLETE] += 1
-                break
-        else:
-            if not files:
-                skipped[take] += 1
-            elif not words or all(map(searched.__contains__, words)):
-                found.append(take)
-    found.sort(reverse=True)
+    for row in rows:
+        lines = row.split("\n")
+        if len(lines) == 1:
+            skipped[row] += 1
+        elif not files.issuperset(lines[2:]):  # which also refuses a name that leads out of the folder
+            skipped[INCOMPLETE] += 1
+        elif not words or all(map(lines[1].__contains__, words)):
+            found.append(row)
+    page = [json.loads(row.partition("\n")[0]) for row in sorted(found, reverse=True)[offset : offset + limit]]
     return {
-        "takes": [dict(zip(_FIELDS, json.loads(take), strict=True)) for take in found[offset : offset + limit]],
+        "takes": [dict(zip(_FIELDS, take, strict=True)) for take in page],
         "total": len(found),
         "next_offset": offset + limit if offset + limit < len(found) else None,
         "skipped": skipped.total(),
@@ -70,17 +66,30 @@ def is_newer(stored: object) -> bool:
     return type(version) is int and version > SCHEMA_VERSION
 
 
-def _list(folder: Path) -> dict[str, os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as scan:
-            return {entry.name: entry for entry in scan}
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise InputError(f"Cannot read the folder {folder}: {error.strerror}. Choose another.") from error
+def _survey(folder: Path) -> tuple[set[str], list[str], list[str]]:
+    """The names of the plain files, a row for each record, and the hidden names."""
+    files, records, hidden = set(), [], []
+    with ExitStack() as cleanup:
+        try:
+            place: Path | int = folder
+            if os.scandir in os.supports_fd:  # spares the system walking the whole path for each file
+                cleanup.callback(os.close, place := os.open(folder, os.O_RDONLY))
+            for entry in cleanup.enter_context(os.scandir(place)):
+                name = entry.name
+                if entry.is_file(follow_symlinks=False):
+                    files.add(name)
+                if name[0] == ".":
+                    hidden.append(name)
+                elif name[-5:] == ".json" and name[:7] == "mocara_":
+                    records.append(entry)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise InputError(f"Cannot read the folder {folder}: {error.strerror}. Choose another.") from error
+        return files, _rows(folder, records), hidden
 
 
-def _rows(folder: Path, entries: dict[str, os.DirEntry[str]]) -> list[str]:
+def _rows(folder: Path, records: list[os.DirEntry[str]]) -> list[str]:
     """`_row` of each record, from the index if the file is as it was."""
     index_path = cache_dir() / "history" / f"{folder_key(folder)}-{_INDEX_VERSION}.json"
     try:
@@ -89,16 +98,17 @@ def _rows(folder: Path, entries: dict[str, os.DirEntry[str]]) -> list[str]:
         index = {}
     lasting: dict[str, str] = {}
     passing, read_bytes = [], 0
-    for name in [name for name in entries if name[-5:] == ".json" and name[:7] == "mocara_"]:
+    while records:
+        entry = records.pop()  # and with it its status, so that the next reuses the memory
         try:
-            status = entries[name].stat(follow_symlinks=False)
-            key = f"{name} {hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))}"
-            if key in index:
-                lasting[key] = index.pop(key)
+            status = entry.stat(follow_symlinks=False)
+            key = f"{entry.name} {hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))}"
+            if (row := index.pop(key, None)) is not None:
+                lasting[key] = row
             elif abs(time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns)) < _SETTLED_NS:
-                passing.append(_row(entries[name]))
+                passing.append(_row(folder / entry.name, status))
             else:
-                lasting[key] = _row(entries[name])
+                lasting[key] = _row(folder / entry.name, status)
                 read_bytes += status.st_size + 4096
         except FileNotFoundError:
             continue
@@ -110,18 +120,18 @@ def _rows(folder: Path, entries: dict[str, os.DirEntry[str]]) -> list[str]:
     return [*lasting.values(), *passing]
 
 
-def _row(entry: os.DirEntry[str]) -> str:
+def _row(path: Path, status: os.stat_result) -> str:
     """The reason for skipping a record, or lines: `_FIELDS` as a JSON list, the text to search, and each file's name.
 
     One string, since ten thousand lists would take longer to load than all else.
     """
-    if not entry.is_file(follow_symlinks=False):
-        return LINKED if entry.is_symlink() else DAMAGED
-    if entry.stat(follow_symlinks=False).st_size > MAX_RECORD_BYTES:
+    if not stat.S_ISREG(status.st_mode):
+        return LINKED if stat.S_ISLNK(status.st_mode) else DAMAGED
+    if status.st_size > MAX_RECORD_BYTES:
         return OVERSIZED
     try:
-        stored = json.loads(Path(entry).read_bytes())
-        return NEWER if is_newer(stored) else _lines(entry.name, stored)
+        stored = json.loads(path.read_bytes())
+        return NEWER if is_newer(stored) else _lines(path.name, stored)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
         return DAMAGED
 
