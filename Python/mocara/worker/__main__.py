@@ -1,6 +1,7 @@
 """The worker as its client starts it: it announces itself on standard output and ends when its input closes."""
 
 import faulthandler
+import gc
 import json
 import os
 import sys
@@ -17,6 +18,9 @@ _STOP_WITHIN_S = 6.0
 
 def main() -> None:
     faulthandler.enable()  # a crash in a library leaves its stack in the log
+    # Threads that spin while they wait for a core that the editor holds make sampling ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    gc.set_threshold(50_000)  # by default, collecting takes a quarter of the time that importing torch does
     # On Windows, loading NumPy's libraries hangs while a thread waits on descriptor 0, so wait on a copy.
     client_pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
