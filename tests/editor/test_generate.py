@@ -8,7 +8,6 @@ import pytest
 from mocara.motion.formats import read_clip
 from mocara.runtime.client import WorkerClient, WorkerUnreachableError
 from mocara.runtime.launcher import WorkerOptions, find_worker, open_worker, pid_file
-from mocara.runtime.paths import resources_dir
 from tests.editor.stories import GENERATED, MANNY, direction_errors_deg, problems
 from tests.simulated_editor.characters import played
 from tests.simulated_editor.process import VERSIONS
@@ -73,7 +72,6 @@ def draft_takes(tmp_path_factory):
             yield folder
 
 
-@pytest.mark.skipif(not (resources_dir() / "draft").is_dir(), reason="the draft model is not in Resources")
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_prompt_becomes_a_mannequin_that_walks(draft_takes, set_up_machine, open_editor, version):
     editor, seed = open_editor(version), VERSIONS.index(version)

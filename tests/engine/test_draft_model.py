@@ -7,9 +7,10 @@ import pytest
 import torch
 
 from devtools.draft.checks import Facts, passed
+from mocara.authoring.request import parse_request
 from mocara.engine import features
 from mocara.engine.checkpoint import FILES, load_checkpoint
-from mocara.engine.plan import Plan, Segment
+from mocara.engine.plan import Plan, Segment, plan_of
 from mocara.engine.sampler import Sampler
 from mocara.engine.sequence import sample_features
 from mocara.engine.text import open_encoder
@@ -87,3 +88,18 @@ def test_a_second_prompt_takes_over_without_a_jump(generate):
     assert Facts(part(clip, slice(0, 70))).ahead > 0.5
     assert Facts(part(clip, slice(-20, None))).travel < 0.1
     assert np.linalg.norm(np.diff(clip.root_positions_m, axis=0), axis=-1).max() < 0.08
+
+
+def test_a_preview_is_much_nearer_to_its_own_take_than_another_seed_is():
+    sampler = Sampler(load_checkpoint(FOLDER, CPU).denoiser)
+    embeddings = open_encoder("all-MiniLM-L6-v2", CPU).encode(["A person dances."])
+
+    def take_m(seed, quality):
+        plan = plan_of(parse_request({"prompt": "dance", "duration": 2, "quality": quality}), embeddings)
+        return features.decode(sample_features(sampler, plan, seed)).positions_m
+
+    full_m = take_m(1, "full")
+    near_m, far_m = (
+        np.linalg.norm(take - full_m, axis=-1).mean() for take in (take_m(1, "preview"), take_m(2, "full"))
+    )
+    assert near_m < far_m / 3

@@ -9,6 +9,7 @@ import threading
 import time
 from dataclasses import asdict
 
+from mocara.engine.driver import wake_driver
 from mocara.runtime.errors import InputError
 from mocara.runtime.launcher import EXIT_REFUSED, Announcement, WorkerOptions
 from mocara.worker.server import serve
@@ -38,6 +39,7 @@ def main() -> None:
         os.dup2(2, 1)  # nobody drains the pipe after this, so libraries must print to the log
 
     threading.Thread(target=stop_with_client, daemon=True).start()
+    threading.Thread(target=wake_driver, daemon=True).start()
     try:
         serve(WorkerOptions.from_argument(sys.argv[1]), announce, stop)
     except InputError as error:
