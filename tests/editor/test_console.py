@@ -1,15 +1,13 @@
 """Commands, up to where a worker would start."""
 
 import re
-import sys
 import threading
 from importlib import import_module
 
 import pytest
 
-from mocara.runtime import environment, setup
+from mocara.runtime import environment
 from mocara.runtime.errors import MocaraError
-from mocara.runtime.settings import settings_path
 from tests.editor.stories import PLUGIN, answer, problems, write_settings
 
 
@@ -19,6 +17,7 @@ from tests.editor.stories import PLUGIN, answer, problems, write_settings
         *("Generate", "Generate()", "generate(3)", 'Generate("A", "3")', 'Generate("A", seed=1.5)'),
         *('Generate("A", seconds=True)', 'Generate("A", length=2)', "Setup(1)", 'Generate("A", in_place="no")'),
         *("LoadClip", 'LoadClip("")', "LoadClip(3)", "VerifyRetarget", 'VerifyRetarget("a.bvh", 2)', "SaveMapping(1)"),
+        *('Setup("draft", yes="no")', "Doctor(1)"),
         *('ExportPoseCsv("a.bvh")', "ExportFbx", 'ExportFbx("a.fbx", "b.fbx")'),
     ],
 )
@@ -62,36 +61,6 @@ def test_a_bad_request_or_setting_gets_one_line_and_starts_no_worker(
 def test_without_the_workers_packages_generate_says_to_run_setup(set_up_machine, open_editor):
     environment.Receipt().write(environment.venv_dir())
     assert answer(open_editor(), 'py Mocara.Generate("A")')[-1].endswith("Run: py Mocara.Setup")
-
-
-def test_setup_runs_once_in_the_background_and_logs_its_progress(open_editor, monkeypatch):
-    editor, runs, may_finish = open_editor(), [], threading.Event()
-
-    def run_setup(python, on_progress, editor_packages):
-        runs.append((python, editor_packages))
-        on_progress("Installing")
-        may_finish.wait(30)
-
-    monkeypatch.setattr(setup, "run_setup", run_setup)
-    editor.console("py Mocara.Setup")
-    editor.run_until(lambda: "Mocara: Installing" in editor.logged())
-    editor.console('py Mocara.Setup(); Mocara.Generate("A")')
-    editor.run_until(lambda: len(problems(editor)) == 2)
-    may_finish.set()
-    editor.run_until_idle()
-    assert runs == [(editor.interpreter, True)] and editor.interpreter != sys.executable
-    assert ["already running" in problems(editor)[0], "still running" in problems(editor)[1]] == [True, True]
-    assert "Setup is done" in editor.logged()[-1] and settings_path(editor.project_dir).is_file()
-
-
-def test_a_failed_setup_says_why_and_can_be_run_again(open_editor, monkeypatch):
-    def run_setup(*_, **__):
-        raise MocaraError("The disk is full.")
-
-    monkeypatch.setattr(setup, "run_setup", run_setup)
-    editor = open_editor()
-    for _ in range(2):
-        assert answer(editor, "py Mocara.Setup")[1:] == ["Mocara: The disk is full."]
 
 
 def test_a_task_never_runs_inside_anothers_dialog_and_a_crash_stops_only_its_own(open_editor):

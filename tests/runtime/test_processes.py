@@ -36,6 +36,10 @@ def test_both_outputs_and_the_exit_status_come_back():
     assert lines == ["out", "\N{REPLACEMENT CHARACTER}"]
 
 
+def test_a_child_that_hangs_is_killed_at_the_timeout():
+    assert run_process([sys.executable, "-c", "import time; time.sleep(20)"], timeout_s=0.1).returncode != 0
+
+
 def test_an_interruption_kills_the_child(tmp_path):
     def interrupt(line):
         raise RuntimeError(line)

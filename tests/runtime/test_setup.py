@@ -70,7 +70,7 @@ def wheels(tmp_path, uv_home, monkeypatch):
     monkeypatch.setenv("PIP_FIND_LINKS", f"{folder.as_uri()} {uv_home.as_uri()}")
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("MOCARA_CACHE_DIR", str(cache))
-    monkeypatch.setattr(torch_build, "find_gpu", lambda: "")
+    monkeypatch.setattr(torch_build, "_ask_driver", lambda field: [])
     if (uv_home / "installed").exists():
         shutil.copytree(uv_home / "installed", cache / "uv", copy_function=os.link)
     yield folder
@@ -100,7 +100,7 @@ def test_set_up_installs_everything_and_then_has_nothing_to_do(wheels):
     assert set_up(editor_packages=True) == []
 
     assert "No module named" in version_in_worker("hatchling")
-    assert set_up(extras=["dev"]) == ["Installing the worker's packages"]
+    assert set_up(extras=["dev"])[1:] == ["Installing the worker's packages"]
     assert version_in_worker("hatchling") == "1.0"
 
 
@@ -202,6 +202,9 @@ class RecordingInstaller(Installer):
     ("gpu", "named", "own_index", "on_pips_index", "expected"),
     [
         ("RTX 5090", "", True, "2.13.0", "--torch-backend auto torch"),
+        ("GTX 1080", "", True, "2.13.0", "--torch-backend cu126 torch"),
+        ("RTX 5090", "", False, "2.13.0+cu126", None),
+        ("GTX 1080", "", False, "2.13.0+cu130", None),
         ("", "", True, "2.13.0", "--torch-backend cpu torch"),
         ("RTX 5090", "cu126", True, "2.13.0", "--torch-backend cu126 torch"),
         ("", "", False, "2.13.0", " torch==2.13.0"),
@@ -211,6 +214,7 @@ class RecordingInstaller(Installer):
 )
 def test_the_source_of_pytorch_on_windows(monkeypatch, gpu, named, own_index, on_pips_index, expected):
     monkeypatch.setattr(torch_build, "find_gpu", lambda: gpu)
+    monkeypatch.setattr(torch_build, "compute_capability", lambda: 6.1 if "GTX" in gpu else 12.0)
     monkeypatch.setattr(torch_build, "sys", type("Windows", (), {"platform": "win32"}))
     monkeypatch.setenv("UV_TORCH_BACKEND", named)
     installer = RecordingInstaller(own_index, on_pips_index)

@@ -67,6 +67,7 @@ COMMANDS = {
         'py Mocara.Generate("A person waves", seconds=3, seed=7, in_place=False), where only the prompt is needed',
         _generate,
     ),
+    "Cancel": _Command("py Mocara.Cancel", lambda: _in_project("generate", "cancel")),
     "LoadClip": _Command(
         f'py Mocara.LoadClip("walk.bvh"), for a .bvh or .npz file. {_PATHS}',
         lambda file: _in_project("clip_import", "load_clip", _text(file)),

@@ -36,9 +36,7 @@ class Access:
 
 def open_repo(file: PlacedFile) -> Access:
     """Ask for the file's headers, which a gated repository refuses."""
-    # Their logs can hold signed addresses.
-    for library in ("huggingface_hub", "httpx", "httpx2"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
+    _quieten_library()
     found = find_token()
     # The library renews an expired log-in. Last comes no token, since a stale one shuts even public repositories.
     tokens: list[str | bool | None] = [found.value, None, False] if found and not found.fault else [False]
@@ -133,9 +131,15 @@ def _chunks(file: PlacedFile, access: Access, start: int) -> Iterator[bytes | No
             if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
                 return
             response.raise_for_status()
-            if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+            if start and response.status_code != HTTPStatus.PARTIAL_CONTENT:
                 yield None
             yield from response.iter_bytes()
+
+
+def _quieten_library() -> None:
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # which costs a request of its own, and describes this computer
+    for library in ("huggingface_hub", "httpx", "httpx2", "httpcore", "httpcore2"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)  # their logs can hold signed addresses
 
 
 def _url(file: PlacedFile) -> str:

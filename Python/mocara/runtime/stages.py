@@ -92,8 +92,11 @@ def first_stage(host: Host, say: Say) -> None:
 def second_stage(host: Host, model: Bundle, say: Say, *, always_verify: bool) -> None:
     fetched = _fetch(host, model, say, preface=[])
     mark_set_up(model)
-    if not (fetched or always_verify):
-        return
+    if fetched or always_verify:
+        _verify(host, model, say)
+
+
+def _verify(host: Host, model: Bundle, say: Say) -> None:
     say(f"Verifying {model.name} on this computer")
     tell = _at_intervals(say)
     options = WorkerOptions(cache_dir() / "verify", model=model.name, port=0, shared=False)
