@@ -104,6 +104,8 @@ def test_generate_uses_the_worker_that_serve_keeps_warm(tmp_path):
         (["embed", "walk", "--out", "kept.bvh"], r"\.npy"),
         (["convert", "absent.npz", "--out", "kept.bvh"], "absent.npz"),
         (["convert", "kept.bvh"], "--out"),
+        (["replay", "absent.json"], "absent.json"),
+        (["replay", "kept.bvh"], "not valid JSON"),
         (["dance"], "dance"),
     ],
 )

@@ -61,7 +61,10 @@ def test_health_is_open_and_holds_no_secret(call, worker):
 
 
 @pytest.mark.parametrize("secret", [None, "wrong", "é"])
-@pytest.mark.parametrize(("method", "path"), [("POST", "/generate"), ("GET", "/jobs/0"), ("POST", "/shutdown")])
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [("POST", "/generate"), ("GET", "/jobs/0"), ("GET", "/history"), ("GET", "/backends"), ("POST", "/shutdown")],
+)
 def test_everything_else_needs_the_secret(call, method, path, secret):
     assert call(method, path, X_Mocara_Client=secret)[0] == 403
 
@@ -79,3 +82,27 @@ def test_an_oversized_body_is_refused_before_it_is_sent(call):
 @pytest.mark.parametrize("method", ["GET", "DELETE"])
 def test_an_unknown_job_gets_404(call, method):
     assert call(method, "/jobs/0123456789ab")[0] == 404
+
+
+def test_a_body_of_undeclared_length_is_cut_off_at_the_limit(call):
+    assert call("POST", "/generate", iter([b" " * MAX_REQUEST_BYTES, b"{}"]))[0] == 413
+
+
+def test_history_lists_finished_takes_in_pages(call, worker):
+    first, second = (worker.run("/generate", VALID | {"prompt": f"Tänzer & {n}"})["job_id"] for n in (1, 2))
+    page = worker.client.history("tänzer &", limit=1)
+    assert ([take["job_id"] for take in page["takes"]], page["total"]) == ([second], 2)
+    assert worker.client.history("tänzer &", page["next_offset"])["takes"][0]["job_id"] == first
+    assert [call("GET", f"/history?limit={limit}")[0] for limit in (0, 50, 51)] == [422, 200, 422]
+
+
+def test_backends_say_what_blocks_them_and_name_no_path(worker):
+    worker.run("/generate", VALID)
+    answer = worker.client.backends()
+    [used] = [backend for backend in answer["backends"] if backend["in_use"]]
+    assert (used["name"], used["blockers"]) == (worker.client.health()["backend"], [])
+    assert len(used["capabilities"]["constraint_types"]) == 7
+    models = {model["name"]: model for model in answer["models"]}
+    assert models["checkpoint"]["in_use"]
+    assert "not installed" in models["Kimodo-SOMA-RP-v1.2"]["blockers"][0]
+    assert not re.search(r"\w[/\\]\w", json.dumps(answer))

@@ -95,3 +95,26 @@ def test_a_failed_job_says_what_to_do_and_leaves_nothing(worker, takes, tmp_path
     with pytest.raises(InputError, match="mocara setup --model Kimodo"):
         run(worker, {"prompt": "walk"})
     assert set(takes.iterdir()) == before
+
+
+def test_a_drawn_seed_is_known_as_soon_as_the_job_is_queued(worker):
+    job = worker.client.queue("/generate", QUICK)
+    assert job["seed"] == worker.client.wait(job["job_id"])["provenance"]["request"]["seed"]
+
+
+def test_a_client_that_gives_up_cancels_its_job(worker):
+    def give_up(job):
+        raise KeyboardInterrupt
+
+    job_id = worker.client.submit(SLOW)
+    with pytest.raises(KeyboardInterrupt):
+        worker.client.wait(job_id, give_up)
+    wait_for(worker, job_id, lambda job: job["status"] == "cancelled")
+
+
+def test_a_job_whose_take_was_deleted_says_so(worker, takes):
+    job_id = run(worker, QUICK)["job_id"]
+    (takes / f"mocara_{job_id}.json").unlink()
+    job = worker.client.job(job_id)
+    assert (job["status"], job["provenance"]) == ("done", None)
+    assert "Cannot read" in job["error"]

@@ -6,8 +6,12 @@ import weakref
 import pytest
 import torch
 
+from mocara.authoring.replay import replay_of
+from mocara.authoring.request import parse_request
+from mocara.engine.sampler import Sampler
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.launcher import WorkerOptions
+from mocara.worker.generation import generate
 from mocara.worker.jobs import JobQueue
 from mocara.worker.models import Models
 from tests.data_paths import PARITY, TEXT_PARITY
@@ -25,6 +29,7 @@ def models(tmp_path):
 
 def test_models_load_once_and_are_warm_when_the_chores_are_done(models):
     assert (models.health.ready, models.health.warm, models.health.verification) == (True, True, "unverified")
+    assert models.health.bundle_digest not in (None, models.health.model_digest)
     assert models.motion_model(None) is models.motion_model("checkpoint")
 
 
@@ -84,3 +89,47 @@ def test_the_queue_does_chores_until_they_are_done_and_again_after_a_job():
     assert waits == [None]
     jobs.submit(lambda job: {})
     assert done.acquire(timeout=60)
+
+
+@pytest.fixture
+def stepped(models, tmp_path, monkeypatch):
+    """Runs a job, calling `on_step` at each step of the network, and returns its end and each step's arithmetic."""
+    jobs, states = JobQueue(), Sampler.states
+
+    def run(request, replay=None, on_step=lambda job, count: None):
+        steps = []
+
+        def work(job):
+            def watched(sampler, noise, conditions, plan):
+                for state in states(sampler, noise, conditions, plan):
+                    steps.append(plan.arithmetic)
+                    on_step(job, len(steps))
+                    yield state
+
+            monkeypatch.setattr(Sampler, "states", watched)
+            return generate(request, replay, models, tmp_path, job)
+
+        job = jobs.get(jobs.submit(work).job_id)
+        assert job.ended.wait(120)
+        return job.view(), steps
+
+    return run
+
+
+BODY = {"prompt": "walk", "duration": 0.2, "seed": 1, "diffusion_steps": 3, "embeddings": [[0.5] * 4096]}
+
+
+def test_a_replay_computes_every_step_again_in_each_candidates_arithmetic(stepped):
+    request = parse_request(BODY | {"candidate_count": 2})
+    record = stepped(request)[0].provenance
+    assert stepped(request)[1] == [], "an ordinary repeat is remembered"
+    replay = replay_of(record, record.candidates)
+    assert stepped(replay.request, replay)[1] == ["float32"] * 6
+    mixed = replay.model_copy(update={"arithmetics": ["float16", "float32"]})
+    assert stepped(mixed.request, mixed)[1] == ["float16"] * 3 + ["float32"] * 3
+
+
+def test_cancelling_takes_effect_within_one_step(stepped, tmp_path):
+    request = parse_request(BODY | {"diffusion_steps": 50})
+    state, steps = stepped(request, on_step=lambda job, count: count == 4 and job.cancelled.set())
+    assert (state.status, len(steps), list(tmp_path.iterdir())) == ("cancelled", 4, [])

@@ -1,7 +1,6 @@
 """What the worker's jobs do: a request in, takes and their record out."""
 
 import logging
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -26,7 +25,6 @@ from mocara.motion.clip import Clip
 from mocara.motion.figures import Metrics
 from mocara.motion.in_place import in_place
 from mocara.motion.metrics import measure
-from mocara.runtime.errors import InputError
 from mocara.runtime.take_folder import record_name
 from mocara.worker.jobs import Job
 from mocara.worker.models import Models, digest_of_bundle
@@ -95,7 +93,7 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
         )
         files.publish(record)
     log.info("Job %s is done, with the model %s", job_id, model.files.name)
-    return {"candidates": candidates, "provenance": partial(_stored_record, output_dir / record_name(job_id))}
+    return {"candidates": candidates, "provenance": partial(read_record, output_dir / record_name(job_id))}
 
 
 def embed(request: EmbedRequest, models: Models, job: Job) -> dict[str, object]:
@@ -141,12 +139,6 @@ def _make_candidate(
     if request.cleanup:
         clip = clean(clip, _BODY, plan.pins)
     return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins), arithmetic
-
-
-def _stored_record(path: Path) -> Record | None:
-    with suppress(InputError):  # the user may have deleted the take since
-        return read_record(path)
-    return None
 
 
 def _identity(files: ModelFiles) -> ModelIdentity:

@@ -67,7 +67,10 @@ class Job:
     def view(self) -> JobState:
         """The state with its large results, which are kept as functions so that old jobs cost little memory."""
         state = self.state
-        return state.model_copy(update={name: value() for name, value in state if callable(value)})
+        try:
+            return state.model_copy(update={name: value() for name, value in state if callable(value)})
+        except InputError as error:  # the user has deleted the take since
+            return state.model_copy(update={"provenance": None, "error": str(error)})
 
     def end(self, **changes: object) -> None:
         self.state, self.work = self.state.model_copy(update=changes), None
