@@ -80,17 +80,20 @@ class Linkage:
         half_turns = rotations.from_rotation_vectors(
             (correction @ self._to_vectors).reshape(len(correction), -1, 3) / 2
         )
-        local_rotations, translations_m = self._clip.local_rotations.copy(), self._clip.local_translations_m.copy()
-        local_rotations[:, self._turning] = half_turns @ half_turns @ local_rotations[:, self._turning]
-        to_parent = rotations.inverse(self._hips_parent_rotations)
-        translations_m[:, self._hips] += rotations.rotate(to_parent, correction[:, :_SHIFTS])
-        clip = replace(self._clip, local_rotations=local_rotations, local_translations_m=translations_m)
+        clip = self._turned(half_turns, correction[:, :_SHIFTS]) if correction.any() else self._clip
         # A rotation vector's parts act about the axes that lie half-way along the turn.
         frames = (self._parent_rotations(clip, self._turning) @ half_turns)[:, self._column_joints]
         axes = rotations.rotate(frames, self._axes)
         slides = self._sharing @ np.cross(clip.positions_m[:, self._turning[self._column_joints]], axes)
         slides[:, :_SHIFTS] = np.eye(3)
         return Posed(clip, self._sharing @ axes, slides)
+
+    def _turned(self, half_turns: Floats, shifts_m: Floats) -> Clip:
+        local_rotations, translations_m = self._clip.local_rotations.copy(), self._clip.local_translations_m.copy()
+        local_rotations[:, self._turning] = half_turns @ half_turns @ local_rotations[:, self._turning]
+        to_parent = rotations.inverse(self._hips_parent_rotations)
+        translations_m[:, self._hips] += rotations.rotate(to_parent, shifts_m)
+        return replace(self._clip, local_rotations=local_rotations, local_translations_m=translations_m)
 
     def corrected(self, posed: Posed, frame_count: int) -> tuple[Floats, Floats]:
         """Local rotations and translations of the whole skeleton, for the first `frame_count` poses."""

@@ -180,7 +180,9 @@ class _Problem:
         poses, joint = self._poses_of(goal), self.linkage.local(goal.joint)
         turns = goal.rotations @ rotations.inverse(posed.clip.global_rotations[poses, joint])
         shifts_m = goal.positions_m - posed.clip.positions_m[poses, joint]
-        return np.concatenate([shifts_m, rotations.to_rotation_vectors(turns)], axis=-1)
+        # By hand, since SciPy's checks of so few rotations would take an eighth of the whole clean-up.
+        axes = rotations.unit((turns - rotations.inverse(turns))[:, [2, 0, 1], [1, 2, 0]])
+        return np.concatenate([shifts_m, axes * rotations.angle_rad(turns, np.eye(3))[:, None]], axis=-1)
 
     def _reach(self, equations: Equations, posed: Posed, goal: JointGoal) -> None:
         poses = self._poses_of(goal)
