@@ -24,7 +24,7 @@ from mocara.runtime.files import write_atomically
 from mocara.runtime.manifest import load_manifest
 from mocara.runtime.paths import cache_dir
 
-_REMEMBERED_BYTES = 64 * 2**20  # about 25 minutes of motion
+_REMEMBERED_SEGMENTS = 128  # at most 68 MB
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class MotionModel:
             log.warning("%s overflowed with seed %d, so the take is made again in float32", plan.arithmetic, seed)
             return self.sample(replace(plan, arithmetic="float32"), seed, on_step)
         finally:
-            while sum(segment.nbytes for segment in self._segments.values()) > _REMEMBERED_BYTES:
+            while len(self._segments) > _REMEMBERED_SEGMENTS:
                 del self._segments[next(iter(self._segments))]
 
     def forget(self) -> None:
