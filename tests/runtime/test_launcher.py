@@ -137,7 +137,7 @@ def test_serve_starts_its_worker_again_after_a_crash(tmp_path):
         "serve", "--port", 0, "--model", CHECKPOINT, "--encoder", PARITY.parent / "text-parity", cwd=tmp_path
     ) as serve:
         try:
-            assert [serve.stdout.readline() for _ in range(3)][0].startswith("Listening")
+            assert serve.stdout.readline().startswith("Listening")
             first = find_worker(tmp_path / "mocara-takes")
             os.kill(first.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
             assert str(log_file(tmp_path / "mocara-takes")) in next(line for line in serve.stdout if "lost" in line)

@@ -39,7 +39,8 @@ def run(examples: int, random_seed: int) -> Counter[str]:
             worker.run("/generate", QUICK)
             headers = {SECRET_HEADER: worker.client.secret}
             schema = schemathesis.openapi.from_url(f"http://{HOST}:{worker.client.port}/openapi.json", headers=headers)
-            for result in schema.exclude(path="/shutdown").get_all_operations():
+            operations: Any = schema.exclude(path="/shutdown").get_all_operations()
+            for result in operations:
                 for mode in schemathesis.GenerationMode:
                     _try(result.ok(), mode, examples, random_seed, worker.client, answers)
             worker.run("/generate", QUICK)

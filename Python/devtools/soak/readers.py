@@ -41,7 +41,21 @@ from mocara.runtime.errors import InputError
 _HANG_S = 60
 _DATA = CHECKPOINT.parents[1]
 _NUMBERS = [0, -1, 1, 2, 0.5, 255, 2**31, 2**64, -(2**63), 1e-320, 1e30, 1e308, float("nan"), float("inf"), 10**400]
-_VALUES = [*_NUMBERS, None, True, "", "Hips", "舞\n", "\ud800", "x" * 5000, [], [[]], [0] * 3, {}, {"type": []}]
+_VALUES: list[object] = [
+    *_NUMBERS,
+    None,
+    True,
+    "",
+    "Hips",
+    "舞\n",
+    "\ud800",
+    "x" * 5000,
+    [],
+    [[]],
+    [0] * 3,
+    {},
+    {"type": []},
+]
 _WORDS = [
     *(str(number).encode() for number in _NUMBERS),
     *b"{ } ROOT JOINT End Site OFFSET CHANNELS MOTION Frames: Xposition Zrotation \xff \0 1e999999999 - 1,5".split(),

@@ -40,7 +40,7 @@ class Backends(BaseModel):
 
 
 def describe_backends(health: Health) -> Backends:
-    no_gpu = {
+    no_gpu: dict[bool | None, list[str]] = {
         True: [],
         False: ["PyTorch finds no NVIDIA GPU, or MOCARA_DEVICE is cpu. Run `mocara doctor`."],
         None: ["The GPU is looked for when a model has loaded."],
