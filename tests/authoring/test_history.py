@@ -47,7 +47,7 @@ def test_pages_reach_every_take_newest_first_whatever_the_files_own_times(tmp_pa
 def test_a_search_needs_every_word_in_any_case(tmp_path):
     add_take(tmp_path, 1, prompt="Über die STRASSE\ngehen")
     add_take(tmp_path, 2, prompt="über den Zaun")
-    assert prompts(tmp_path, search="straße ÜBER") == ["Über die STRASSE\ngehen"]
+    assert prompts(tmp_path, search="straße U\u0308BER") == ["Über die STRASSE\ngehen"]
     assert prompts(tmp_path, search="000000000002") == ["über den Zaun"]
     assert read_history(tmp_path, search="npz")["total"] == 0
 

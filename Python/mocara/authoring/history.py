@@ -7,6 +7,7 @@ import json
 import os
 import stat
 import time
+import unicodedata
 from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -39,7 +40,7 @@ def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 2
     recover(folder, hidden)
     if not all(os.path.lexists(folder / name) for name in hidden):
         files, rows, _ = _survey(folder)
-    words = search.casefold().split()
+    words = _words(search)
     skipped: Counter[str] = Counter()
     found = []
     for row in rows:
@@ -142,10 +143,14 @@ def _lines(name: str, stored: Any) -> str:
     job_id, prompt, model, seed = stored["job_id"], stored["prompt"], stored["model"]["name"], stored["request"]["seed"]
     files = [file for candidate in stored["candidates"] for file in candidate["files"].values()]
     "".join([name, job_id, prompt, model, *files]).encode()  # raises for what is not text or not Unicode
-    typed = type(seed) is int and type(stored["draft"]) is bool and "\n" not in "".join(files)
+    typed = seed == int(seed) and type(stored["draft"]) is bool and "\n" not in "".join(files)
     if not (typed and stored["schema_version"] == SCHEMA_VERSION and created.tzinfo and files):
         raise ValueError
     when = created.astimezone(UTC).isoformat(timespec="microseconds")  # one form, which sorts as text
     size = stored["frame_count"] / stored["fps"], len(stored["candidates"])
-    take = json.dumps([when, name, job_id, prompt, *size, seed, model, stored["draft"], files], allow_nan=False)
-    return "\n".join([take, " ".join(f"{prompt} {job_id} {model}".casefold().split()), *files])
+    take = json.dumps([when, name, job_id, prompt, *size, int(seed), model, stored["draft"], files], allow_nan=False)
+    return "\n".join([take, " ".join(_words(f"{prompt} {job_id} {model}")), *files])
+
+
+def _words(text: str) -> list[str]:
+    return unicodedata.normalize("NFKC", text).casefold().split()
