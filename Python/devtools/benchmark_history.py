@@ -38,6 +38,7 @@ def main(records: int) -> None:
     with scratch_options() as options:
         folder, numbers = options.output_dir, count(1)
         os.environ["MOCARA_CACHE_DIR"] = str(folder.parent / "cache")
+        os.environ["MOCARA_OUTPUT_DIR"] = str(folder)
         with open_worker(options) as worker:
             record = (folder / f"mocara_{worker.run('/generate', request)['job_id']}.json").read_text("utf-8")
 
@@ -51,11 +52,11 @@ def main(records: int) -> None:
             for _ in range(records - 1):
                 add()
             print(f"{records} records of {len(record) / 1e3:.0f} kB. Median and least of {_REPEATS}, in ms.")
-            listing = command("history", "--out", str(folder))
+            listing = command("history")
             _report("command, with no index (once)", listing, repeats=1)
             _report("command", listing)
             _report("command, after a new take", listing, before=add)
-            _report("command, searching", command("history", "--out", str(folder), "--search", "waves 77"))
+            _report("command, searching", command("history", "--search", "waves 77"))
             _report("GET", worker.client.history)
             _report("GET, after a new take", worker.client.history, before=add)
             _report("GET, searching", lambda: worker.client.history("waves 77"))

@@ -17,10 +17,10 @@ from tests.sample_records import add_take
 @pytest.fixture
 def indexed(tmp_path):
     """Twelve takes, which the index holds."""
-    records = [add_take(tmp_path, number) for number in range(12)]
+    records = [add_take(tmp_path, number, job_id="\0\n") for number in range(12)]
     time.sleep(0.06)
     read_history(tmp_path)
-    assert len(json.loads(index_of(tmp_path).read_bytes())) == 12
+    assert b"take 11" in index_of(tmp_path).read_bytes()
     return records
 
 
@@ -94,7 +94,7 @@ def test_the_index_follows_files_that_are_added_removed_and_edited(tmp_path, ind
 def test_a_copied_folder_and_a_damaged_index_give_the_same_history(tmp_path, tmp_path_factory, indexed):
     page = read_history(tmp_path)
     copy = shutil.copytree(tmp_path, tmp_path_factory.mktemp("copy") / "takes", copy_function=shutil.copyfile)
-    index_of(tmp_path).write_bytes(index_of(tmp_path).read_bytes()[:100])
+    index_of(tmp_path).write_bytes(index_of(tmp_path).read_bytes().replace(b"take 11", b"junk 11"))
     assert read_history(copy) == read_history(tmp_path) == page
 
 

@@ -3,11 +3,13 @@
 Only the standard library is imported, since pydantic alone takes longer to load than 10,000 takes take to list.
 """
 
+import heapq
 import json
 import os
 import stat
 import time
 import unicodedata
+import zlib
 from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
@@ -32,6 +34,8 @@ DAMAGED, NEWER, OVERSIZED, LINKED = "damaged", "newer", "oversized", "linked"
 INCOMPLETE, UNREADABLE = "incomplete", "unreadable"
 
 Page = dict[str, Any]
+# `_FIELDS` as a JSON list, the text to search, and a line for each file. Or the reason for skipping, and two blanks.
+_Row = tuple[str, str, str]
 
 
 def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 20) -> Page:
@@ -43,15 +47,14 @@ def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 2
     words = _words(search)
     skipped: Counter[str] = Counter()
     found = []
-    for row in rows:
-        lines = row.split("\n")
-        if len(lines) == 1:
-            skipped[row] += 1
-        elif not files.issuperset(lines[2:]):  # which also refuses a name that leads out of the folder
+    for take, text, names in rows:
+        if not names:
+            skipped[take] += 1
+        elif not files.issuperset(names.split("\n")):  # which also refuses a name that leads out of the folder
             skipped[INCOMPLETE] += 1
-        elif not words or all(map(lines[1].__contains__, words)):
-            found.append(row)
-    page = [json.loads(row.partition("\n")[0]) for row in sorted(found, reverse=True)[offset : offset + limit]]
+        elif not words or all(map(text.__contains__, words)):
+            found.append(take)
+    page = map(json.loads, heapq.nlargest(offset + limit, found)[offset:])
     return {
         "takes": [dict(zip(_FIELDS, take, strict=True)) for take in page],
         "total": len(found),
@@ -67,7 +70,7 @@ def is_newer(stored: object) -> bool:
     return type(version) is int and version > SCHEMA_VERSION
 
 
-def _survey(folder: Path) -> tuple[set[str], list[str], list[str]]:
+def _survey(folder: Path) -> tuple[set[str], list[_Row], list[str]]:
     """The names of the plain files, a row for each record, and the hidden names."""
     files, records, hidden = set(), [], []
     with ExitStack() as cleanup:
@@ -90,14 +93,11 @@ def _survey(folder: Path) -> tuple[set[str], list[str], list[str]]:
         return files, _rows(folder, records), hidden
 
 
-def _rows(folder: Path, records: list[os.DirEntry[str]]) -> list[str]:
+def _rows(folder: Path, records: list[os.DirEntry[str]]) -> list[_Row]:
     """`_row` of each record, from the index if the file is as it was."""
-    index_path = cache_dir() / "history" / f"{folder_key(folder)}-{_INDEX_VERSION}.json"
-    try:
-        index = dict(json.loads(index_path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        index = {}
-    lasting: dict[str, str] = {}
+    index_path = cache_dir() / "history" / f"{folder_key(folder)}-{_INDEX_VERSION}.index"
+    index = _read_index(index_path)
+    lasting: dict[str, _Row] = {}
     passing, read_bytes = [], 0
     while records:
         entry = records.pop()  # and with it its status, so that the next reuses the memory
@@ -114,43 +114,54 @@ def _rows(folder: Path, records: list[os.DirEntry[str]]) -> list[str]:
         except FileNotFoundError:
             continue
         except OSError:
-            passing.append(UNREADABLE)  # a lock may be gone by the next time
+            passing.append((UNREADABLE, "", ""))  # a lock may be gone by the next time
     if index or read_bytes > _WORTH_INDEXING_BYTES:  # what is left of the old index is of deleted or changed files
-        with suppress(OSError):
-            write_atomically(index_path, json.dumps(lasting).encode(), private=True, durable=False)
+        _write_index(index_path, lasting)
     return [*lasting.values(), *passing]
 
 
-def _row(path: Path, status: os.stat_result) -> str:
-    """The reason for skipping a record, or lines: `_FIELDS` as a JSON list, the text to search, and each file's name.
+def _read_index(path: Path) -> dict[str, _Row]:
+    """Strings with a NUL between them, after a checksum. JSON would take four times as long."""
+    with suppress(OSError):
+        data = memoryview(path.read_bytes())
+        if data[:4] == zlib.crc32(data[4:]).to_bytes(4):
+            parts = iter(str(data[4:], "utf-8", "surrogatepass").split("\0"))
+            return dict(zip(parts, zip(parts, parts, parts, strict=False), strict=False))
+    return {}
 
-    One string, since ten thousand lists would take longer to load than all else.
-    """
+
+def _write_index(path: Path, index: dict[str, _Row]) -> None:
+    data = "\0".join([part for key, row in index.items() for part in (key, *row)]).encode("utf-8", "surrogatepass")
+    with suppress(OSError):
+        write_atomically(path, zlib.crc32(data).to_bytes(4) + data, private=True, durable=False)
+
+
+def _row(path: Path, status: os.stat_result) -> _Row:
     if not stat.S_ISREG(status.st_mode):
-        return LINKED if stat.S_ISLNK(status.st_mode) else DAMAGED
+        return LINKED if stat.S_ISLNK(status.st_mode) else DAMAGED, "", ""
     if status.st_size > MAX_RECORD_BYTES:
-        return OVERSIZED
+        return OVERSIZED, "", ""
     try:
         stored = json.loads(path.read_bytes())
-        return NEWER if is_newer(stored) else _lines(path.name, stored)
+        return (NEWER, "", "") if is_newer(stored) else _listed(path.name, stored)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
-        return DAMAGED
+        return DAMAGED, "", ""
 
 
-def _lines(name: str, stored: Any) -> str:
+def _listed(name: str, stored: Any) -> _Row:
     """Raises unless all that is listed is sound. A replay checks the rest."""
     created = datetime.fromisoformat(stored["created_utc"])
     job_id, prompt, model, seed = stored["job_id"], stored["prompt"], stored["model"]["name"], stored["request"]["seed"]
     files = [file for candidate in stored["candidates"] for file in candidate["files"].values()]
     "".join([name, job_id, prompt, model, *files]).encode()  # raises for what is not text or not Unicode
-    typed = seed == int(seed) and type(stored["draft"]) is bool and "\n" not in "".join(files)
-    if not (typed and stored["schema_version"] == SCHEMA_VERSION and created.tzinfo and files):
+    typed = seed == int(seed) and type(stored["draft"]) is bool and not set("\n\0") & set("".join(files))
+    if not (typed and stored["schema_version"] == SCHEMA_VERSION and created.tzinfo and files and all(files)):
         raise ValueError
     when = created.astimezone(UTC).isoformat(timespec="microseconds")  # one form, which sorts as text
     size = stored["frame_count"] / stored["fps"], len(stored["candidates"])
     take = json.dumps([when, name, job_id, prompt, *size, int(seed), model, stored["draft"], files], allow_nan=False)
-    return "\n".join([take, " ".join(_words(f"{prompt} {job_id} {model}")), *files])
+    return take, " ".join(_words(f"{prompt} {job_id} {model}")), "\n".join(files)
 
 
 def _words(text: str) -> list[str]:
-    return unicodedata.normalize("NFKC", text).casefold().split()
+    return unicodedata.normalize("NFKC", text).casefold().replace("\0", " ").split()
