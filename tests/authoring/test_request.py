@@ -174,6 +174,11 @@ def test_the_command_line_wins_over_the_file_and_keeps_its_pins(tmp_path):
         assemble_request(file, ["run", "sit"], [1, 2, 3], {})
 
 
+def test_embeddings_need_no_prompts():
+    request = assemble_request(None, [], [2], {"embeddings": [[1.0], [2.0]]})
+    assert [(beat.prompt, beat.duration) for beat in request.beats] == [("Embedding 1", 2), ("Embedding 2", 2)]
+
+
 @pytest.mark.parametrize(("shape", "rows"), [((4,), 1), ((2, 4), 2), ((2, 1, 4), 2)])
 def test_embeddings_are_read_in_the_shapes_that_tools_write(tmp_path, shape, rows):
     np.save(file := tmp_path / "rows.npy", np.ones(shape, np.float16))

@@ -17,6 +17,9 @@ def assemble_request(
     body = read_json(path, 4 * MAX_REQUEST_BYTES) if path else {}  # indentation is not sent on
     if not isinstance(body, dict):
         raise InputError(f'{path} must hold one JSON object, such as {{"prompt": "A person waves"}}.')
+    rows = overrides.get("embeddings")
+    if isinstance(rows, list) and not prompts and not {"prompt", "segments"} & body.keys():
+        prompts = [f"Embedding {number}" for number in range(1, len(rows) + 1)]  # an empty prompt would mean no text
     if prompts:
         body.pop("segments", None)
         body.pop("prompt", None)

@@ -74,6 +74,7 @@ def generate(
 ) -> None:
     """Turn prompts into motion: a BVH, an NPZ and a provenance record."""
     from mocara.authoring.request_file import assemble_request, read_embeddings
+    from mocara.runtime.manifest import load_manifest
 
     overrides = {
         "seed": seed,
@@ -85,9 +86,11 @@ def generate(
         "embeddings": embeddings and read_embeddings(embeddings),
     }
     given: dict[str, object] = {name: value for name, value in overrides.items() if value is not None}
-    if model:
-        given["model"] = None  # the worker is launched with it, since it may be a folder
+    if model:  # a running worker can load a model by name, but a folder needs a worker that was launched with it
+        given["model"], model = (model, None) if model in load_manifest().models else (None, model)
     body = assemble_request(request, prompts or [], seconds or [], given).model_dump(mode="json")
+    if prompts and len(prompts) > 2 and all(len(prompt.split()) == 1 for prompt in prompts):
+        typer.echo(f"Warning: these are {len(prompts)} prompts of one word. Put a sentence in quotes.", err=True)
     options = _worker_options(out, model, encoder)
     if character:
         from mocara.authoring.character_files import add_character, open_character
@@ -128,7 +131,7 @@ def replay(
 @app.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
 def history(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> int:
     """List finished takes, newest first."""
-    from mocara.cli import history
+    from mocara.commands import history
 
     return history.run(arguments or [])
 

@@ -1,15 +1,17 @@
 """`mocara history`. It has a parser of its own, since Typer's start alone takes the time that it has to answer in."""
 
 import argparse
+import gc
 import json
+import os
 import sys
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from mocara.authoring import history
 from mocara.runtime.errors import InputError
-from mocara.runtime.settings import output_dir
 
 _PROMPT_WIDTH = 80
 _REASONS = {
@@ -28,7 +30,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def run(arguments: list[str]) -> int:
-    parser = _Parser("mocara history", description="List finished takes, newest first.", allow_abbrev=False)
+    layout = partial(argparse.HelpFormatter, width=100)  # asking the terminal for its width is a slow import
+    summary = "List finished takes, newest first."
+    parser = _Parser("mocara history", description=summary, formatter_class=layout, allow_abbrev=False)
     parser.add_argument("--search", default="", metavar="WORDS", help="All must be in the prompt, job id or model.")
     parser.add_argument("--limit", type=int, default=20, metavar="N", help="How many to list. Default: 20.")
     parser.add_argument("--offset", type=int, default=0, metavar="N", help="How many to pass over first.")
@@ -37,9 +41,11 @@ def run(arguments: list[str]) -> int:
     given = parser.parse_args(arguments)
     if given.limit < 1 or given.offset < 0:
         parser.error("--limit must be 1 or more, and --offset 0 or more")
-    folder = given.out.expanduser().resolve() if given.out else output_dir(None)
+    # As `settings.output_dir`, whose module takes a tenth of the time allowed to import.
+    folder = Path(given.out or os.environ.get("MOCARA_OUTPUT_DIR") or "mocara-takes").expanduser().resolve()
     if given.out and not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Give --out the one that the takes went to.")
+    gc.disable()  # it would search thousands of new rows for cycles, in a process that is about to end
     page = history.read_history(folder, given.search, given.offset, given.limit)
     if given.json:
         print(json.dumps(page, indent=1))

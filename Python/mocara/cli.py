@@ -12,12 +12,12 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         if sys.argv[1:2] == ["history"]:
-            from mocara.cli import history
+            from mocara.commands import history
 
             sys.exit(history.run(sys.argv[2:]))
-        from mocara.cli import commands
+        from mocara.commands import app
 
-        sys.exit(commands.run(sys.argv[1:]))
+        sys.exit(app.run(sys.argv[1:]))
     except (MocaraError, OSError) as error:
         print("Error:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
