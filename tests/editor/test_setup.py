@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from importlib import import_module
 
 import pytest
 
@@ -65,7 +64,7 @@ def test_a_failed_setup_says_why_and_can_be_run_again(open_editor, quick_doctor,
         assert problems(editor) == ["Mocara: The disk is full."]
 
 
-def test_kimodo_comes_only_with_a_yes_and_then_replaces_the_drafts_worker(
+def test_kimodo_comes_only_with_a_yes_and_then_is_the_default(
     hub, set_up_machine, open_editor, quick_doctor, monkeypatch
 ):
     editor, blocked_others = open_editor(), []
@@ -73,14 +72,6 @@ def test_kimodo_comes_only_with_a_yes_and_then_replaces_the_drafts_worker(
     monkeypatch.setattr(stages, "_verify", lambda *_: blocked_others.append(sys.modules["mocara.editor.setup"].running))
     *terms, last = answer(editor, f'py Mocara.Setup("{KIMODO}")')
     assert len(terms) == 4 and "NVIDIA Open Model License" in terms[0] and hub.requests == []
-    generate, stops = import_module("mocara.editor.generate"), []
-    monkeypatch.setattr(generate.worker, "stop", lambda: stops.append(len(generate._cancellable)))
-    generate._cancellable.add("a take of the draft")
     editor.console(last.partition("run: ")[2])
-    editor.run_until(lambda: "Setup is done" in editor.logged()[-1])
-    for _ in range(5):
-        editor.tick()
-    generate._cancellable.clear()
     editor.run_until_idle()
-    assert stops == [0]
     assert problems(editor) == [] and blocked_others == [False] and stages.default_model() == KIMODO

@@ -15,6 +15,7 @@ from mocara.authoring.verdict import Trial, Verdict
 from mocara.engine import verification
 from mocara.engine.arithmetic import ARITHMETICS, Arithmetic, FusedEncoder, SplitLinear, converted
 from mocara.engine.checkpoint import load_checkpoint
+from mocara.engine.guidance import Guidance
 from mocara.engine.model import MotionModel
 from mocara.engine.plan import Plan, Segment
 from mocara.engine.sampler import Sampler
@@ -104,7 +105,8 @@ def test_float32_is_used_until_a_verdict_and_overflowing_weights_get_the_careful
         (False, True),
         (False, True),
     ]
-    assert MotionModel(overflowing.files).verified_arithmetic == "bfloat16-split"
+    assert MotionModel(overflowing.files).arithmetic_for(Guidance()) == "bfloat16-split"
+    assert overflowing.arithmetic_for(Guidance(text_weight=7)) == "float32"
     assert MotionModel(locate_model(str(PARITY / "checkpoint"))).verified_arithmetic == "float32"
 
 

@@ -1,10 +1,13 @@
 """What the worker keeps loaded, and when it lets go."""
 
+import queue
+import shutil
 import threading
 import weakref
 
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from mocara.authoring.replay import replay_of
 from mocara.authoring.request import parse_request
@@ -133,3 +136,34 @@ def test_cancelling_takes_effect_within_one_step(stepped, tmp_path):
     request = parse_request(BODY | {"diffusion_steps": 50})
     state, steps = stepped(request, on_step=lambda job, count: count == 4 and job.cancelled.set())
     assert (state.status, len(steps), list(tmp_path.iterdir())) == ("cancelled", 4, [])
+
+
+def test_replaced_weights_are_loaded_again(tmp_path):
+    folder = shutil.copytree(PARITY / "checkpoint", tmp_path / "model")
+    models = Models(WorkerOptions(tmp_path, str(folder)))
+    before = models.motion_model(None).files.digest
+    tensors = load_file(PARITY / "checkpoint" / "model.safetensors")
+    save_file({name: 2 * tensor for name, tensor in tensors.items()}, tmp_path / "new.safetensors")
+    (tmp_path / "new.safetensors").replace(folder / "model.safetensors")
+    assert models.motion_model(None).files.digest != before
+
+
+def test_the_default_model_follows_what_is_installed(tmp_path, monkeypatch):
+    models = Models(WorkerOptions(tmp_path))
+    assert models.motion_model(None).draft
+    monkeypatch.setattr("mocara.engine.store.default_model", lambda: str(PARITY / "checkpoint"))
+    assert models.motion_model(None).files.name == "checkpoint"
+
+
+@pytest.mark.parametrize("in_a_job", [True, False])
+def test_a_lost_gpu_ends_the_process_and_does_not_leave_jobs_waiting(models, monkeypatch, in_a_job):
+    def lost(_=None):
+        raise RuntimeError("CUDA error: unspecified launch failure")
+
+    exits = queue.SimpleQueue()
+    monkeypatch.setattr("mocara.worker.jobs.os._exit", exits.put)
+    if in_a_job:
+        JobQueue().submit(lambda job: models.with_room(lost))
+    else:
+        JobQueue(idle=lost)
+    assert exits.get(timeout=60) == 1

@@ -41,6 +41,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         os.environ["MOCARA_CACHE_DIR"] = str(work / "cache")
+        os.environ["TQDM_DISABLE"] = "1"  # upstream's bars
         write_random_checkpoint(work / "model")
         (on_gpu if torch.cuda.device_count() else on_cpu)(checkout, work)
 

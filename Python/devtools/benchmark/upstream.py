@@ -3,7 +3,6 @@
 Upstream is spared text encoding, clean-up and writing files, all of which Mocara's times include but the first.
 """
 
-import os
 import sys
 import time
 from importlib import import_module
@@ -18,7 +17,6 @@ from devtools.benchmark.cases import Json
 
 def time_upstream(checkout: Path, checkpoint: Path, device: str, cases: dict[str, Json]) -> dict[str, float]:
     """Seconds for each case, warm."""
-    os.environ["TQDM_DISABLE"] = "1"
     sys.path.insert(0, str(checkout))
     text = (checkpoint / "config.yaml").read_text("utf-8").replace("${oc.select:checkpoint_dir}", checkpoint.as_posix())
     config = yaml.safe_load(text) | {"text_encoder": None, "device": device}

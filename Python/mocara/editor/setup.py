@@ -1,7 +1,5 @@
 """`Mocara.Setup`."""
 
-import sys
-
 from mocara.editor import log
 from mocara.editor.dispatcher import Say, Steps, explained, in_background
 from mocara.editor.doctor import diagnose, editor_host
@@ -33,23 +31,7 @@ def set_up(model: str | None = None, yes: bool = False) -> Steps[None]:
         return
     except MocaraError as error:
         log.fail(explained(error))
-    else:
-        if large and model:
-            yield from _retire_worker()
     yield from diagnose(large.name if large else None)
-
-
-def _retire_worker() -> Steps[None]:
-    """A worker chooses its model as it starts, so one that began with the draft would keep it."""
-    global running
-    if generate := sys.modules.get("mocara.editor.generate"):
-        while generate._cancellable:  # takes that are under way
-            yield
-        running = True
-        try:
-            yield from in_background(lambda _: generate.worker.stop())
-        finally:
-            running = False
 
 
 def _run_stages(host: Host, large: Bundle | None, always_verify: bool, say: Say) -> None:

@@ -29,6 +29,11 @@ def is_out_of_memory(error: Exception) -> bool:
     return said or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
+def is_device_lost(error: Exception) -> bool:
+    """After a driver reset or a faulty kernel, every later CUDA call of the process fails too."""
+    return "CUDA error" in str(error)
+
+
 def give_back_memory() -> None:
     """Return to the driver, and so to the editor, whatever nothing refers to any more."""
     gc.collect()

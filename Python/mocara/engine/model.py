@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import torch
@@ -13,11 +14,12 @@ from mocara.authoring.verdict import Verdict
 from mocara.engine import features
 from mocara.engine.checkpoint import load_checkpoint
 from mocara.engine.device import chosen_device
+from mocara.engine.guidance import Guidance
 from mocara.engine.plan import Plan
 from mocara.engine.sampler import Sampler
 from mocara.engine.sequence import NotFiniteError, sample_features
 from mocara.engine.store import DRAFT, ModelFiles
-from mocara.engine.verification import try_arithmetics
+from mocara.engine.verification import MAX_VERIFIED_GUIDANCE, try_arithmetics
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.runtime.files import write_atomically
@@ -33,6 +35,7 @@ class MotionModel:
     def __init__(self, files: ModelFiles) -> None:
         self.files = files
         self.device = chosen_device()
+        self._weights_stamp = self._stamp()
         self._sampler = Sampler(load_checkpoint(files.folders["model"], self.device).denoiser)
         self._segments: dict[bytes, Floats] = {}
         draft = load_manifest().models.get(DRAFT)
@@ -52,6 +55,21 @@ class MotionModel:
             return Verdict.model_validate_json(self._verdict_path.read_bytes()).arithmetic
         except (OSError, ValueError):
             return "float32"
+
+    @property
+    def replaced_on_disk(self) -> bool:
+        return self._stamp() != self._weights_stamp
+
+    def _stamp(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            status = (self.files.folders["model"] / "model.safetensors").stat()
+            return status.st_size, status.st_mtime_ns
+        return None
+
+    def arithmetic_for(self, guidance: Guidance) -> ArithmeticName:
+        """A verdict says nothing of stronger guidance than it tried."""
+        strongest = max(guidance.text_weight, guidance.constraint_weight)
+        return self.verified_arithmetic if strongest <= MAX_VERIFIED_GUIDANCE else "float32"
 
     def sample(self, plan: Plan, seed: int, on_step: Callable[[float], None]) -> tuple[Clip, ArithmeticName]:
         """The network's raw take on SOMA30, and its arithmetic: float32 if the plan's overflowed."""

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import cycle
 from typing import cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from mocara.authoring.request import ArithmeticName
 from mocara.authoring.verdict import Trial
 from mocara.engine import features
 from mocara.engine.arithmetic import ARITHMETICS
+from mocara.engine.guidance import Guidance
 from mocara.engine.plan import Plan, Segment
 from mocara.engine.sampler import Sampler
 from mocara.engine.sequence import NotFiniteError, sample_features
@@ -28,6 +30,7 @@ PROMPTS = (
     "A person dances.",
     "A person squats down and stands up.",
 )
+MAX_VERIFIED_GUIDANCE = 3.0  # guidance multiplies rounding errors too
 _FRAMES = 120
 _TIMED_STEPS = 8
 
@@ -36,7 +39,8 @@ def try_arithmetics(
     sampler: Sampler, embeddings: Floats, on_progress: Callable[[float], None], steps: int = 100
 ) -> list[Trial]:
     """A trial of each arithmetic. One that is no faster here is not worth judging. `embeddings` are of `PROMPTS`."""
-    plans = [Plan([Segment(text, _FRAMES)], steps=steps) for text in embeddings]
+    guidances = cycle([Guidance(), Guidance("separated", MAX_VERIFIED_GUIDANCE, MAX_VERIFIED_GUIDANCE)])
+    plans = [Plan([Segment(text, _FRAMES)], guidance=next(guidances), steps=steps) for text in embeddings]
     names = cast(list[ArithmeticName], list(ARITHMETICS))
     float32_s = _seconds_per_step(sampler, plans[0])
     trials = [

@@ -48,6 +48,7 @@ def describe_backends(health: Health) -> Backends:
     models = {name: _what_is_missing(bundle) for name, bundle in load_manifest().models.items()}
     if health.error:
         models[health.model] = [*models.get(health.model, []), "It failed to load. /health says why."]
+    models = {health.model: []} | models
     return Backends(
         backends=[
             Backend(name=name, in_use=name == health.backend, blockers=blockers)
@@ -55,7 +56,7 @@ def describe_backends(health: Health) -> Backends:
         ],
         models=[
             Choice(name=name, in_use=name == health.model, blockers=blockers)
-            for name, blockers in ({health.model: []} | models).items()
+            for name, blockers in models.items()
         ],
     )
 

@@ -1,6 +1,7 @@
 """The job queue: one job runs at a time, on one thread, which alone touches the models."""
 
 import logging
+import os
 import queue
 import secrets
 import threading
@@ -45,6 +46,10 @@ class JobState(BaseModel):
 
 class QueueFullError(MocaraError):
     pass
+
+
+class FatalError(BaseException):
+    """No later job could succeed in this process."""
 
 
 class _CancelledError(Exception):
@@ -131,6 +136,13 @@ class JobQueue:
             wait_s = self._idle(time.monotonic() - since)
 
     def _run(self, first: Callable[[], None]) -> None:
+        try:
+            self._work_through(first)
+        except BaseException:  # Jobs would wait for ever. A client reports its job as lost, and starts a new worker.
+            log.exception("The worker cannot go on")
+            os._exit(1)
+
+    def _work_through(self, first: Callable[[], None]) -> None:
         first()
         while job := self._next_job():
             with self._lock:

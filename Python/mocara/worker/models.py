@@ -16,7 +16,7 @@ from mocara.engine.config import DenoiserConfig, read_config
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.launcher import WorkerOptions
 from mocara.runtime.manifest import bundle_digest, load_manifest
-from mocara.worker.jobs import explain
+from mocara.worker.jobs import FatalError, explain
 
 if TYPE_CHECKING:
     from mocara.engine.model import MotionModel
@@ -56,8 +56,7 @@ class Models:
     """Holds one motion model and one text encoder, and swaps them when a request names another model."""
 
     def __init__(self, options: WorkerOptions) -> None:
-        model = options.model or store.default_model()
-        self._launch_model = store.model_name(model) or model
+        self._launch_model = options.model and (store.model_name(options.model) or options.model)
         self._launch_encoder = options.encoder
         self._resident_bytes = round(options.encoder_vram_gb * 1e9)
         self._release_after_s = 60 * options.idle_release_minutes
@@ -65,7 +64,7 @@ class Models:
         self._configs: dict[str, tuple[DenoiserConfig, str]] = {}
         self._motion: tuple[str, MotionModel] | None = None
         self._encoder: tuple[str, TextEncoder] | None = None
-        self.health = Health(model=Path(self._launch_model).name)
+        self.health = Health(model=Path(self._source(None)).name)
 
     def check(self, request: Request) -> None:
         """Refuse what can be known to fail, before a job exists. Safe on any thread."""
@@ -77,15 +76,16 @@ class Models:
 
     def config(self, requested: str | None) -> tuple[DenoiserConfig, str]:
         """A model's sizes and the name of its text encoder, without loading it. Safe on any thread."""
-        if (source := self._source(requested)) not in self._configs:
-            self._configs[source] = read_config(store.locate_model(source).folders["model"])
-        return self._configs[source]
+        source = self._source(requested)
+        if (config := self._configs.get(source)) is None:
+            self._configs[source] = config = read_config(store.locate_model(source).folders["model"])
+        return config
 
     def load_ahead(self) -> None:
         """A failure shows in `health`, and again in the job that needs the model."""
         try:
             with self._loading():
-                self._load(self._launch_model)
+                self._load(self._source(None))
                 self.encoder()
         except Exception as error:
             explain(error)
@@ -122,9 +122,11 @@ class Models:
             try:
                 return work()
             except (RuntimeError, MemoryError) as error:
-                from mocara.engine.device import is_out_of_memory
+                from mocara.engine.device import is_device_lost, is_out_of_memory
 
                 if not is_out_of_memory(error):
+                    if is_device_lost(error):
+                        raise FatalError from error
                     raise
                 log.warning("Out of memory: %s", str(error))  # a handler that kept the error would keep its tensors
             self._resident_bytes = 0
@@ -136,7 +138,8 @@ class Models:
 
     def motion_model(self, requested: str | None) -> "MotionModel":
         source = self._source(requested)
-        if self._motion is None or self._motion[0] != source:
+        if self._motion is None or self._motion[0] != source or self._motion[1].replaced_on_disk:
+            self._configs.pop(source, None)
             with self._loading():
                 return self._load(source)
         return self._motion[1]
@@ -146,8 +149,7 @@ class Models:
         from mocara.engine.device import chosen_device
         from mocara.engine.text import open_encoder
 
-        own = self._launch_encoder if self._source(requested_model) == self._launch_model else None
-        source = own or self.config(requested_model)[1]
+        source = self._launch_encoder or self.config(requested_model)[1]
         if self._encoder is None or self._encoder[0] != source:
             self._report(verification="verifying", bundle_digest=None)
             try:
@@ -182,15 +184,16 @@ class Models:
 
     def _source(self, requested: str | None) -> str:
         """The name or folder to load. A request gives only names, so it can never choose a folder."""
+        # The default is found anew each time, since Setup may have installed Kimodo meanwhile.
         if requested is None:
-            return self._launch_model
+            return self._launch_model or store.model_name(default := store.default_model()) or default
         if name := store.model_name(requested):
             if not store.is_installed(name):
                 raise InputError(f"model: {name} is not installed. Run `mocara setup --model {name}`.")
             return name
-        if requested != Path(self._launch_model).name:
+        if requested != Path(self._source(None)).name:
             raise InputError(f"model: there is no {requested!r}. Choose from {', '.join(load_manifest().models)}.")
-        return self._launch_model
+        return self._source(None)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

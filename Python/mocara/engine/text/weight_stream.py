@@ -61,7 +61,7 @@ class LoadedLayer:
     def __getitem__(self, name: str) -> list[Tensor]:
         """A group's tensors. Work on them waits, on the GPU, until they have arrived."""
         if event := self.arrived.pop(name, None):
-            event.wait()
+            event.wait(torch.cuda.current_stream(self.bytes[name][0].device))
         return [
             data.view(each.dtype).view(each.shape)
             for data, each in zip(self.bytes[name], self._groups[name], strict=True)
