@@ -84,7 +84,7 @@ def test_every_setting_is_read_however_notepad_saved_it(tmp_path, encoding):
         ({"Version": "1"}, "without quotes"),
         ([], "one JSON object"),
         (b'{"TargetMesh": "",\n}', "line 2"),
-        (b'{"TargetMesh": "a", "TargetMesh": "b"}', "'TargetMesh' is given twice"),
+        (b'{"TargetMesh": "a", "TargetMesh": "b"}', "'TargetMesh' twice"),
         ('{"TargetMesh": "é"}'.encode("cp1252"), "Save it as UTF-8"),
     ],
 )

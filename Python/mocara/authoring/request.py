@@ -1,4 +1,4 @@
-"""The one request that the Sequencer, the Lab, the console and the command line all build."""
+"""What a user asks the worker for, with its bounds and defaults."""
 
 import math
 import secrets

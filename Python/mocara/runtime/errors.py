@@ -1,4 +1,4 @@
-"""The errors that Mocara shows to users. Each message is one line that names the cause and the fix."""
+"""Errors for users to read. A message fits on a line, and says what went wrong and what to do about it."""
 
 
 class MocaraError(Exception):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import write_atomically
+from mocara.runtime.files import read_json, write_atomically
 from mocara.runtime.paths import PACKAGE_DIR
 
 SETTINGS_VERSION = 1
@@ -97,16 +97,9 @@ def is_switched_on(variable: str) -> bool:
 
 
 def _read(path: Path) -> Settings:
-    try:
-        stored = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-    except FileNotFoundError:
+    if not path.exists():
         return Settings()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not Unicode text. Save it as UTF-8.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}. Correct it, or delete it to use the defaults.") from error
+    stored = read_json(path, 2**20)
     if not isinstance(stored, dict):
         raise InputError(f'{path} must hold one JSON object, such as {{"bAutoStartSidecar": false}}.')
     version = stored.pop("Version", SETTINGS_VERSION)
@@ -116,15 +109,6 @@ def _read(path: Path) -> Settings:
         raise InputError(f"{path} has Version {version!r}, but this Mocara reads {SETTINGS_VERSION}. Update Mocara.")
     checked = {name: _checked(name, value, path) for name, value in stored.items()}
     return Settings(**{_FIELD_OF[name]: value for name, value in checked.items()})
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in values:
-            raise ValueError(f"{name!r} is given twice")
-        values[name] = value
-    return values
 
 
 def _checked(name: str, value: Any, path: Path) -> Any:
