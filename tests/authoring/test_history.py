@@ -9,6 +9,7 @@ import pytest
 
 from mocara.authoring.history import MAX_RECORD_BYTES, read_history
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
+from mocara.runtime.settings import output_dir
 from mocara.runtime.take_folder import folder_key
 from tests.command_line import mocara, refusal
 from tests.sample_records import add_take
@@ -116,3 +117,12 @@ def test_the_command_needs_only_the_standard_library(tmp_path):
     add_take(tmp_path, 1)
     command = [sys.executable, "-S", "-m", "mocara", "history", "--out", tmp_path]
     assert b"take 1" in subprocess.check_output(command, cwd=PACKAGE_DIR.parent)
+
+
+@pytest.mark.parametrize("variable", ["", "elsewhere"])
+def test_the_command_looks_where_takes_go(tmp_path, monkeypatch, variable):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MOCARA_OUTPUT_DIR", variable)
+    record = add_take(output_dir(None), 1)
+    [take] = json.loads(mocara("history", "--json", cwd=tmp_path))["takes"]
+    assert {take["record"], *take["files"]} == {path.name for path in record.parent.iterdir()}

@@ -24,7 +24,7 @@ from mocara.runtime.take_folder import folder_key, recover
 SCHEMA_VERSION = 1
 MAX_RECORD_BYTES = 32 * 2**20  # the largest request makes a record of about 20 MiB
 MAX_PAGE = 50
-_FIELDS = ("created_utc", "record", "job_id", "prompt", "seconds", "candidate_count", "seed", "model", "draft", "files")
+_FIELDS = ("created_utc", "record", "job_id", "prompt", "seconds", "candidate_count", "seed", "model", "draft")
 _INDEX_VERSION = 1
 _WORTH_INDEXING_BYTES = 2**18  # a few new records are quicker to read again than the index is to write
 _SETTLED_NS = 50_000_000  # a file that is younger could change again within one tick of its clock
@@ -47,16 +47,17 @@ def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 2
     words = _words(search)
     skipped: Counter[str] = Counter()
     found = []
-    for take, text, names in rows:
+    for row in rows:
+        take, text, names = row
         if not names:
             skipped[take] += 1
         elif not files.issuperset(names.split("\n")):  # which also refuses a name that leads out of the folder
             skipped[INCOMPLETE] += 1
         elif not words or all(map(text.__contains__, words)):
-            found.append(take)
-    page = map(json.loads, heapq.nlargest(offset + limit, found)[offset:])
+            found.append(row)
+    page = heapq.nlargest(offset + limit, found)[offset:]
     return {
-        "takes": [dict(zip(_FIELDS, take, strict=True)) for take in page],
+        "takes": [dict(zip(_FIELDS, json.loads(row[0]), strict=True), files=row[2].split("\n")) for row in page],
         "total": len(found),
         "next_offset": offset + limit if offset + limit < len(found) else None,
         "skipped": skipped.total(),
@@ -121,19 +122,19 @@ def _rows(folder: Path, records: list[os.DirEntry[str]]) -> list[_Row]:
 
 
 def _read_index(path: Path) -> dict[str, _Row]:
-    """Strings with a NUL between them, after a checksum. JSON would take four times as long."""
+    """Strings with a NUL between them, after a checksum. JSON is slower to load."""
     with suppress(OSError):
-        data = memoryview(path.read_bytes())
-        if data[:4] == zlib.crc32(data[4:]).to_bytes(4):
-            parts = iter(str(data[4:], "utf-8", "surrogatepass").split("\0"))
+        data = path.read_bytes()
+        if data[:8] == b"%08x" % zlib.crc32(memoryview(data)[9:]):
+            parts = iter(str(memoryview(data)[9:], "utf-8").split("\0"))
             return dict(zip(parts, zip(parts, parts, parts, strict=False), strict=False))
     return {}
 
 
 def _write_index(path: Path, index: dict[str, _Row]) -> None:
-    data = "\0".join([part for key, row in index.items() for part in (key, *row)]).encode("utf-8", "surrogatepass")
+    data = "\0".join([part for key, row in index.items() for part in (key, *row)]).encode(errors="replace")
     with suppress(OSError):
-        write_atomically(path, zlib.crc32(data).to_bytes(4) + data, private=True, durable=False)
+        write_atomically(path, b"%08x " % zlib.crc32(data) + data, private=True, durable=False)
 
 
 def _row(path: Path, status: os.stat_result) -> _Row:
@@ -159,7 +160,9 @@ def _listed(name: str, stored: Any) -> _Row:
         raise ValueError
     when = created.astimezone(UTC).isoformat(timespec="microseconds")  # one form, which sorts as text
     size = stored["frame_count"] / stored["fps"], len(stored["candidates"])
-    take = json.dumps([when, name, job_id, prompt, *size, int(seed), model, stored["draft"], files], allow_nan=False)
+    take = json.dumps(
+        [when, name, job_id, prompt, *size, int(seed), model, stored["draft"]], allow_nan=False, separators=(",", ":")
+    )
     return take, " ".join(_words(f"{prompt} {job_id} {model}")), "\n".join(files)
 
 
