@@ -12,6 +12,7 @@ from tests.simulated_editor.characters import MANNEQUINS, played
 PLUGIN = Path(__file__).resolve().parents[2]
 MANNY = f"{MANNEQUINS}/SKM_Manny"
 GENERATED, RETARGET = "/Game/Mocara/Generated", "/Game/Mocara/Retarget"
+SCRATCH = "/Game/MocaraScratch"
 RETARGETER = f"{RETARGET}/RTG_SomaTo_SKM_Manny"
 REVERSE = f"{RETARGET}/RTG_SKM_Manny_ToSoma"
 SOURCE_MESH = f"{RETARGET}/SOMA_v1/SKM_SOMA/SkeletalMeshes/SKM_SOMA"
@@ -70,6 +71,11 @@ def write_settings(editor, **settings):
 
 def packages(editor, folder="/Game/Mocara"):
     return [asset._package for asset in editor.content.under(folder)]
+
+
+def sequences(editor):
+    """Those outside the scratch folder."""
+    return [package for package in packages(editor, "/Game") if "/AS_" in package and not package.startswith(SCRATCH)]
 
 
 def problems(editor):

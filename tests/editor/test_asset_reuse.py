@@ -63,9 +63,9 @@ def test_meshes_of_the_same_name_do_not_share_rigs(open_editor, clip_file):
     assert other in editor.content.find(f"{REVERSE}_2")._meshes.values()
 
 
-def test_a_half_built_retargeter_that_could_not_be_deleted_is_not_reused(open_editor, clip_file):
+def test_a_half_built_retargeter_that_could_not_be_set_aside_is_not_reused(open_editor, clip_file):
     editor = open_editor()
-    editor.broken = {"set_rotation_offset_for_retarget_pose_bone": lambda: 1 / 0, "delete_loaded_asset": lambda: False}
+    editor.broken = {"set_rotation_offset_for_retarget_pose_bone": lambda: 1 / 0, "rename_loaded_asset": lambda: False}
     assert retargeted_by(editor, import_take(editor, clip_file)) == "Mocara"
     assert f"{RETARGETER} is of no use" in problems(editor)[0] and "ZeroDivisionError" in problems(editor)[1]
     editor.content.save(editor.content.find(RETARGETER))  # Save All

@@ -43,6 +43,7 @@ RIGS = [
     *("vroid", "biped_rocketbox", "character_creator", "rigify_quaternius", "quaternius_male", "cesium_man"),
 ]
 FEET = ["foot_l", "ball_l", "foot_r", "ball_r"]
+FAILING_ENGINE = {"run_batch_retarget": lambda: 1 / 0}  # so Mocara falls back
 
 
 @pytest.fixture
@@ -117,13 +118,13 @@ def pinned_take(shared_data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rig", "cancelled"), [("ue5_manny", False), ("metahuman_m_med_nrw", False), ("vroid", False), ("ue5_manny", True)]
+    ("rig", "fallback"), [("ue5_manny", False), ("metahuman_m_med_nrw", False), ("vroid", False), ("ue5_manny", True)]
 )
-def test_pins_are_met_between_the_keys_of_a_24_fps_project(with_rig, pinned_take, rig, cancelled):
+def test_pins_are_met_between_the_keys_of_a_24_fps_project(with_rig, pinned_take, rig, fallback):
     (editor, humanoid), (take, record) = with_rig(rig, default_frame_rate=24), pinned_take
-    editor.user_cancels = cancelled
+    editor.broken = FAILING_ENGINE if fallback else {}
     import_take(editor, take)
-    assert ["Falling back" in line for line in problems(editor)] == [True] * cancelled
+    assert ["Falling back" in line for line in problems(editor)] == [True] * fallback
     result, mesh = saved_take(editor)
     translations, turns = result._local_poses(mesh._bones)
     pins = [pin for pin in on_character(read_pins(record, read_clip(take)), humanoid) if "Hand" in pin.part]
@@ -157,7 +158,7 @@ def test_pins_that_an_in_place_bvh_cannot_place_are_not_dropped_silently(open_ed
     write_clip(in_place(on_soma(read_clip(take))), take.with_suffix(".bvh"))
     import_take(editor, take.with_suffix(".bvh"))
     (warning,) = problems(editor)
-    assert "its pins cannot be met. Load the take's .npz" in warning
+    assert "its pins cannot be met. Use its .npz" in warning
 
 
 def test_foot_planting_strength_sets_how_much_skate_is_left(with_rig, example_file):
@@ -169,13 +170,13 @@ def test_foot_planting_strength_sets_how_much_skate_is_left(with_rig, example_fi
     assert skates_cm_s[0] > 3 and skates_cm_s[1] == pytest.approx(skates_cm_s[0] / 2, rel=0.15)
 
 
-@pytest.mark.parametrize(("rig", "cancelled"), [("ue5_manny", False), ("mixamo_xbot", False), ("ue5_manny", True)])
-def test_an_in_place_take_is_the_travelling_one_on_the_spot(with_rig, example_file, tmp_path, rig, cancelled):
+@pytest.mark.parametrize(("rig", "fallback"), [("ue5_manny", False), ("mixamo_xbot", False), ("ue5_manny", True)])
+def test_an_in_place_take_is_the_travelling_one_on_the_spot(with_rig, example_file, tmp_path, rig, fallback):
     editor, humanoid = with_rig(rig, default_frame_rate=24)
-    editor.user_cancels, mesh = cancelled, editor.content.find(MANNY)
+    editor.broken, mesh = FAILING_ENGINE if fallback else {}, editor.content.find(MANNY)
     write_clip(in_place(read_clip(example_file)), tmp_path / "spot.npz")
     travelling, still = import_take(editor, example_file, "AS_Travel"), import_take(editor, tmp_path / "spot.npz")
-    assert len(problems(editor)) == 2 * cancelled and not still.get_editor_property("enable_root_motion")
+    assert len(problems(editor)) == 2 * fallback and not still.get_editor_property("enable_root_motion")
     hips, *feet = names(humanoid, [humanoid.roles.hips, *humanoid.body.contact_joints])
     travelling_cm, still_cm = played(travelling, mesh), played(still, mesh)
     source_cm = played(editor.content.find(f"{GENERATED}/AS_Take"), editor.content.find(SOURCE_MESH))["Hips"]
@@ -222,9 +223,9 @@ def test_a_rig_under_a_scaled_root_moves_as_the_plain_one_does(open_editor, clip
     editor, plain = open_editor(), stand_in_mannequin()
     scales = np.where(np.arange(len(plain.names))[:, None], 1.0, [100] * 3)
     mesh = add_character("/Game/Blender", replace(plain, translations=plain.translations / 100, scales=scales))
-    editor.user_cancels = True
+    editor.broken = FAILING_ENGINE
     wanted_cm = played(import_take(editor, clip_file, "AS_Plain"), editor.content.find(MANNY))
-    editor.user_cancels = False
+    editor.broken = {}
     write_settings(editor, TargetMesh="/Game/Blender")
     got_cm = played(import_take(editor, clip_file, target="Blender"), mesh)
     assert "Blender has scaled bones" in problems(editor)[-1]
@@ -236,11 +237,14 @@ def test_editor_calls_grow_only_with_the_bones_that_move(with_rig, example_file,
     editor, humanoid = with_rig(rig)
     import_take(editor, clip_file, "AS_First")  # which builds the rigs
     editor.calls.clear()
+    editor.tick_seconds.clear()
     keys = import_take(editor, example_file)._key_count
+    assert editor.calls.pop("is_in_play_in_editor") <= len(editor.tick_seconds)
+    read_back = 3 * 2 * (len(humanoid.body.main_joints) + 1)  # frames, sequences and bones
     fingers = [[*side.metacarpals.values(), *sum(side.fingers.values(), ())] for side in humanoid.roles.sides]
     moving = len(humanoid.roles.joints) - sum(map(len, fingers)) + 1  # a take's fingers are still, and the root is not
     bones, used = len(humanoid.skeleton) + len(soma.SOMA77), len(humanoid.moving_joints) + len(soma.SOMA77)
     print(f"{rig}: {editor.calls.total()} calls for {keys} keys;", *editor.calls.most_common(6))
-    assert editor.calls["get_bone_pose"] <= moving * keys + 3 * (len(humanoid.moving_joints) + 1)
+    assert editor.calls["get_bone_pose"] <= moving * keys + 3 * (len(humanoid.moving_joints) + 1) + read_back
     assert editor.calls["set_bone_track_keys"] <= used - sum(map(len, fingers))
     assert editor.calls.total() <= (moving + 1) * keys + 3 * bones + 7 * used

@@ -77,13 +77,16 @@ def test_two_takes_at_once_share_one_mesh_and_one_retargeter(open_editor, clip_f
     assert (len(packages(editor, RETARGET)), problems(editor)) == (6, [])
 
 
-def test_keys_are_written_over_many_ticks(open_editor, clip_file, monkeypatch):
+def test_keys_are_made_over_many_ticks_and_each_sequence_is_compressed_once(open_editor, clip_file, monkeypatch):
     editor = open_editor()
     start_import(editor, clip_file)
-    monkeypatch.setattr(sys.modules["mocara.editor.animation"], "_SLICE_S", 0)
-    counts = set()
-    editor.run_until(lambda: counts.add(editor.calls["set_bone_track_keys"]) or not editor.tick_callbacks)
-    assert counts == set(range(max(counts) + 1)) and max(counts) > 40
+    animation, ticks = sys.modules["mocara.editor.animation"], set()
+    make_keys = animation._keys
+    monkeypatch.setattr(animation, "_SLICE_S", 0)
+    monkeypatch.setattr(animation, "_keys", lambda *args: ticks.add(len(editor.tick_seconds)) or make_keys(*args))
+    editor.run_until_idle()
+    assert list(editor.compressions.values()) == [1, 1]
+    assert len(ticks) == editor.calls["set_bone_track_keys"] > 40
 
 
 def test_the_folders_and_the_target_follow_the_settings(open_editor, clip_file):

@@ -21,6 +21,7 @@ from tests.editor.stories import (
     direction_errors_deg,
     packages,
     problems,
+    sequences,
     write_settings,
 )
 from tests.moving_figure import moving_figure
@@ -38,10 +39,6 @@ def editor(set_up_machine, open_editor):
     editor = open_editor()
     write_clip(moving_figure(12), editor.project_dir / "walk.bvh")
     return editor
-
-
-def sequences(editor):
-    return [package for package in packages(editor, "/Game") if "/AS_" in package]
 
 
 @pytest.mark.parametrize("name", BVH_FILES)
@@ -78,7 +75,7 @@ def test_a_bad_file_is_refused_with_its_line(editor, typed):
     assert f"line {len(lines) - 1}" in error and packages(editor) == []
 
 
-def test_verify_logs_chains_and_angles_flags_a_bad_pose_and_leaves_no_sequence(editor):
+def test_verify_logs_chains_and_angles_flags_a_bad_pose_and_leaves_only_scratch(editor):
     def means():
         log = "\n".join(answer(editor, 'py Mocara.VerifyRetarget("walk.bvh")'))
         assert "LeftArm (LeftArm to LeftHand) drives LeftArm (upperarm_l to hand_l)" in log and sequences(editor) == []
@@ -96,7 +93,7 @@ def test_verify_logs_chains_and_angles_flags_a_bad_pose_and_leaves_no_sequence(e
     assert "above 15 degrees at the left elbow, left shoulder." in warning
 
 
-def test_verify_takes_another_mesh_and_cleans_up_after_a_failure(editor):
+def test_verify_takes_another_mesh_and_can_be_cancelled(editor):
     editor.console_globals["hero"] = add_character("/Game/SK_Hero", stand_in_mannequin(size=0.6))
     for mesh in ('"/Game/SK_Hero"', "mesh=hero"):
         assert "RTG_SomaTo_SK_Hero:" in answer(editor, f'py Mocara.VerifyRetarget("walk.bvh", {mesh})')[0]

@@ -13,6 +13,7 @@ from tests.editor.stories import (
     import_take,
     packages,
     problems,
+    sequences,
     start_import,
     write_settings,
 )
@@ -22,7 +23,7 @@ from tests.simulated_editor.characters import MANNEQUINS, add_character, stand_i
 def only_the_soma_clip_is_left(editor):
     """The one error."""
     source = editor.content.find(f"{GENERATED}/AS_Take")
-    assert [package for package in packages(editor, "/Game") if "AS_" in package] == [source._package]
+    assert sequences(editor) == [source._package]
     assert editor.content.is_saved(source) and editor.browser_selection == [source]
     (error,) = editor.logged("error")
     assert error.endswith(f"The clip is on the SOMA skeleton, at {source._package}.")
@@ -78,6 +79,26 @@ def test_a_source_clip_that_cannot_be_written_leaves_no_sequence(open_editor, cl
     assert message in error and packages(editor, GENERATED) == []
 
 
+def test_source_keys_that_were_accepted_but_not_written_are_no_success(open_editor, clip_file):
+    editor = open_editor()
+    editor.broken["set_bone_track_keys"] = lambda: True
+    import_take(editor, clip_file)
+    (error,) = editor.logged()
+    assert "did not keep the keys of Hips" in error and sequences(editor) == []
+
+
+@pytest.mark.parametrize("by_engine", [True, False])
+def test_target_keys_that_were_accepted_but_not_written_are_no_success(open_editor, clip_file, by_engine):
+    editor = open_editor()
+    if not by_engine:
+        editor.broken["set_retarget_root"] = lambda: False
+    start_import(editor, clip_file)
+    editor.run_until(lambda: editor.calls["set_bone_track_keys"])
+    editor.broken["set_bone_track_keys"] = lambda: True
+    editor.run_until_idle()
+    assert "did not keep the keys of" in only_the_soma_clip_is_left(editor)
+
+
 def test_a_mesh_that_the_importer_changed_is_not_used(open_editor, clip_file):
     editor = open_editor()
     editor.broken["get_ref_pose_transform"] = editor.unreal.Transform
@@ -86,7 +107,7 @@ def test_a_mesh_that_the_importer_changed_is_not_used(open_editor, clip_file):
     assert "the bone hips was moved or turned" in error and packages(editor) == []
 
 
-def test_the_mannequins_skeleton_is_never_deleted_with_a_mesh_that_was_put_on_it(open_editor, clip_file):
+def test_the_mannequins_skeleton_is_never_moved_with_a_mesh_that_was_put_on_it(open_editor, clip_file):
     editor = open_editor()
     editor.broken["add_pipeline"] = lambda: None
     import_take(editor, clip_file)
@@ -109,8 +130,8 @@ def test_a_bad_file_makes_no_assets(open_editor, tmp_path):
 def test_closing_the_editor_halfway_leaves_assets_alone(open_editor, clip_file):
     editor = open_editor()
     start_import(editor, clip_file)
-    editor.run_until(lambda: editor.calls["set_number_of_frames"])
+    editor.run_until(lambda: packages(editor, GENERATED))
     calls, tick_callbacks = editor.calls, editor.tick_callbacks
     editor.restart()
-    assert (calls["delete_loaded_asset"], tick_callbacks, packages(editor, GENERATED)) == (0, {}, [])
+    assert (calls["rename_loaded_asset"], tick_callbacks, packages(editor, GENERATED)) == (0, {}, [])
     assert import_take(editor, clip_file) and not editor.content.under(f"{RETARGET}/SOMA_v1_2")

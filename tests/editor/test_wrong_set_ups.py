@@ -12,10 +12,10 @@ from tests.editor.stories import (
     REVERSE,
     direction_errors_deg,
     import_take,
-    packages,
     problems,
     retargeted_by,
     run_retargeter,
+    sequences,
 )
 from tests.simulated_editor.bones import matrices_of, xyzw_of
 from tests.simulated_editor.characters import played
@@ -40,15 +40,16 @@ def by_hand(editor):
 def fallback_warning(editor, clip_file):
     """Having checked that the take is right all the same, and that nothing else is left."""
     editor.log.clear()
-    before = packages(editor, "/Game")
+    before = sequences(editor)
     result, mesh = import_take(editor, clip_file), editor.content.find(MANNY)
     (warning,) = [
         line for line in problems(editor) if line.startswith("Mocara: Falling back to Mocara's own transfer.")
     ]
+    left = [line for line in problems(editor) if "is of no use" in line]
     assert editor.logged("error") == [] and editor.content.is_saved(result)
     assert retargeted_by(editor, result) == "Mocara" and result.get_editor_property("enable_root_motion")
     assert max(direction_errors_deg(read_clip(clip_file), result, mesh).values()) < 3
-    made = {package for package in packages(editor, "/Game") if "/AS_" in package} - set(before)
+    made = {package for package in sequences(editor) if not any(package in line for line in left)} - set(before)
     assert made == {f"{GENERATED}/AS_Take", f"{GENERATED}/AS_Take_SKM_Manny"}
     return warning
 
@@ -86,9 +87,10 @@ def test_a_result_without_motion_is_replaced(editor, controller, clip_file):
     assert "is wrong: it does not move." in fallback_warning(editor, clip_file)
 
 
-def test_a_missing_result_is_replaced(editor, clip_file):
-    editor.user_cancels = True
-    assert "cancelled" in fallback_warning(editor, clip_file)
+def test_a_result_that_is_no_sequence_is_replaced(editor, clip_file):
+    editor.broken["get_asset"] = lambda: editor.content.find(MANNY)
+    editor.broken["run_batch_retarget"] = lambda: [editor.unreal.AssetData()]
+    assert "made no new sequence" in fallback_warning(editor, clip_file)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ class SimulatedEditor:
         self.log, self.dialogs, self.calls = [], [], Counter()
         self.tick_callbacks, self.shutdown_callbacks, self.tick_seconds = {}, {}, []
         self.history, self.open_brackets, self.registry_ticks_left = History(), 0, 0
+        self.playing, self.compressions = False, Counter()
         self.menus, self.browser_selection = {}, []
         self.sequencer = SimpleNamespace(open_sequences=[], selection=[], locked=False, playhead=0)
         self.console_globals = {"__name__": "__main__"}

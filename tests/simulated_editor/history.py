@@ -26,6 +26,9 @@ class History:
             self._steps.append(self._open)
             self._open = {}
 
+    def clear(self):
+        self._steps = []
+
     def undo(self):
         for changed, state in (self._steps.pop() if self._steps else {}).items():
             changed.__dict__ = state

@@ -1,21 +1,26 @@
 """Writing keys into an animation sequence, and reading them back."""
 
 import time
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import unreal
 
 from mocara.editor import assets, meshes
 from mocara.editor.dispatcher import Steps
+from mocara.editor.meshes import Character
 from mocara.motion.arrays import Floats
 from mocara.motion.unreal_space import UnrealTrack
+from mocara.retarget.engine_result import frames_to_probe
+from mocara.retarget.keys import holds, main_tracks
 from mocara.runtime.errors import MocaraError
 
+Item = TypeVar("Item")
+Made = TypeVar("Made")
 Key = TypeVar("Key", unreal.Vector, unreal.Quat)
+_Vectors: TypeAlias = "unreal.Array[unreal.Vector]"
 
 _SLICE_S = 0.008
 
@@ -32,29 +37,46 @@ def frame_rate(sequence: unreal.AnimSequence) -> float:
     return rate.numerator / rate.denominator
 
 
-def write_tracks(sequence: unreal.AnimSequence, tracks: Iterable[UnrealTrack], key_count: int) -> Steps[None]:
-    """As many bones a tick as fit in a slice, and at least one. A sequence has two keys or more."""
-    controller, waiting = sequence.controller, deque(tracks)
-    if unreal.AnimationLibrary.get_num_keys(sequence) != key_count:
-        with _bracket(controller):
+def write_tracks(
+    sequence: unreal.AnimSequence,
+    character: Character,
+    tracks: list[UnrealTrack],
+    key_count: int,
+    *,
+    keep_others: bool = False,
+) -> Steps[None]:
+    """A sequence has two keys or more. The editor can accept keys and write none, so a few are read back."""
+
+    def engine_keys(track: UnrealTrack) -> "tuple[_Vectors, unreal.Array[unreal.Quat], _Vectors]":
+        return (
+            _keys(unreal.Vector, track.translations_cm, key_count),
+            _keys(unreal.Quat, track.rotations_xyzw, key_count),
+            _keys(unreal.Vector, track.scale, key_count),
+        )
+
+    # Closing a bracket compresses the whole clip, and one left open between ticks could meet an undo, a save or a
+    # shutdown. So the structs are made over many ticks, and then handed over in one tick and one bracket.
+    keys = yield from _in_slices(engine_keys, tracks)
+    yield
+    controller, model, path = sequence.controller, sequence.data_model_interface, assets.path_of(sequence)
+    with _bracket(controller):
+        if not keep_others and model.get_bone_track_names():
+            controller.remove_all_bone_tracks(should_transact=False)
+        if model.get_number_of_keys() != key_count:
             controller.set_number_of_frames(unreal.FrameNumber(key_count - 1), should_transact=False)
-    if (made := unreal.AnimationLibrary.get_num_keys(sequence)) != key_count:
-        raise MocaraError(f"The editor gave {assets.path_of(sequence)} {made} keys, not {key_count}.")
-    while waiting:
-        yield
-        deadline = time.perf_counter() + _SLICE_S
-        with _bracket(controller):
-            while True:
-                track = waiting.popleft()
-                bone = unreal.Name(track.bone)
-                translations = _keys(unreal.Vector, track.translations_cm, key_count)
-                rotations = _keys(unreal.Quat, track.rotations_xyzw, key_count)
-                scales = _keys(unreal.Vector, track.scale, key_count)
-                controller.add_bone_curve(bone, should_transact=False)
-                if not controller.set_bone_track_keys(bone, translations, rotations, scales, should_transact=False):
-                    raise MocaraError(f"The editor refused the keys of {track.bone} in {assets.path_of(sequence)}.")
-                if not waiting or time.perf_counter() > deadline:
-                    break
+        if (made := model.get_number_of_keys()) != key_count:
+            raise MocaraError(f"The editor gave {path} {made} keys, not {key_count}.")
+        for track, parts in zip(tracks, keys, strict=True):
+            bone = unreal.Name(track.bone)
+            controller.add_bone_curve(bone, should_transact=False)
+            if not controller.set_bone_track_keys(bone, *parts, should_transact=False):
+                raise MocaraError(f"The editor refused the keys of {track.bone} in {path}.")
+
+    probed, frames = main_tracks(tracks, character.humanoid), frames_to_probe(key_count)
+    cm_xyzw = yield from read_keys(sequence, character.mesh, [unreal.Name(track.bone) for track in probed], frames)
+    for track, read in zip(probed, cm_xyzw.swapaxes(0, 1), strict=True):
+        if not holds(track, frames, read):
+            raise MocaraError(f"The editor did not keep the keys of {track.bone} in {path}. Please report this.")
 
 
 def read_keys(
@@ -65,13 +87,13 @@ def read_keys(
     options.optional_skeletal_mesh, options.should_retarget = mesh, False
     options.extract_root_motion, options.incorporate_root_motion_into_pose = False, True
     poses, local = unreal.AnimPoseExtensions, unreal.AnimPoseSpaces.LOCAL
-    cm_xyzw, deadline = np.empty((len(frames), len(bones), 7)), 0.0
-    for row, frame in zip(cm_xyzw, frames, strict=True):
-        if time.perf_counter() > deadline:
-            yield
-            deadline = time.perf_counter() + _SLICE_S
-        pose = poses.get_anim_pose_at_frame(sequence, frame, options)
-        row[:] = [meshes.numbers(poses.get_bone_pose(pose, bone, local)) for bone in bones]
+    cm_xyzw = np.empty((len(frames), len(bones), 7))
+
+    def read(row: int) -> None:
+        pose = poses.get_anim_pose_at_frame(sequence, frames[row], options)
+        cm_xyzw[row] = [meshes.numbers(poses.get_bone_pose(pose, bone, local)) for bone in bones]
+
+    yield from _in_slices(read, range(len(frames) if bones else 0))
     return cm_xyzw
 
 
@@ -89,9 +111,19 @@ def set_root_motion(sequence: unreal.AnimSequence, enabled: bool) -> None:
         raise MocaraError(f"The editor did not set Enable Root Motion on {assets.path_of(sequence)}.")
 
 
+def _in_slices(work: Callable[[Item], Made], items: Iterable[Item]) -> Steps[list[Made]]:
+    """As many a tick as fit in a slice, and at least one."""
+    made, deadline = [], 0.0
+    for item in items:
+        if time.perf_counter() >= deadline:
+            yield
+            deadline = time.perf_counter() + _SLICE_S
+        made.append(work(item))
+    return made
+
+
 @contextmanager
 def _bracket(controller: unreal.AnimationDataController) -> Iterator[None]:
-    """Changes inside are compressed once. Never held across a tick."""
     controller.open_bracket(unreal.Text("Mocara"), should_transact=False)
     try:
         yield

@@ -1,4 +1,7 @@
-"""Naming, making, finding and saving assets. Nothing is ever overwritten."""
+"""Naming, making, finding and saving assets. Nothing is ever overwritten.
+
+Nor is anything deleted: the editor's delete closes every asset editor and can clear the undo history.
+"""
 
 import itertools
 import re
@@ -9,12 +12,14 @@ from typing import TypeVar
 import unreal
 
 from mocara.editor import log
-from mocara.editor.dispatcher import Steps
+from mocara.editor.dispatcher import Steps, hold_during_play
 from mocara.runtime.errors import MocaraError
 
 Asset = TypeVar("Asset", bound=unreal.Object)
 
+SCRATCH = "/Game/MocaraScratch"  # for what is of no lasting use, and is never saved
 _COMPLETE = "Complete"  # tagged last, so an asset whose building was cut short lacks it
+_left_unsaved: set[str] = set()  # meshes, skeletons, rigs and retargeters of ours, which later takes build on
 
 
 class Saver:
@@ -23,28 +28,45 @@ class Saver:
     def __init__(self, enabled: bool) -> None:
         self.enabled = enabled
         self.failed: list[str] = []
+        self.unsaved_earlier: list[str] = []
 
     def save(self, asset: unreal.Object) -> None:
-        if self.enabled and not unreal.EditorAssetLibrary.save_loaded_asset(asset, only_if_is_dirty=False):
+        if self.enabled:
+            if unreal.EditorAssetLibrary.save_loaded_asset(asset, only_if_is_dirty=False):
+                return
             self.failed.append(path_of(asset))
+        if not isinstance(asset, unreal.AnimSequence):
+            _left_unsaved.add(path_of(asset))
 
 
 @contextmanager
 def saving(enabled: bool) -> Iterator[Saver]:
-    """However the block ends, what could not be saved is reported."""
+    """However the block ends, what could not be saved is reported.
+
+    What an earlier take left unsaved is reported and not tried again, since by now it may hold an animator's edits.
+    """
     saver = Saver(enabled)
     try:
         yield saver
+        if enabled:
+            _left_unsaved.intersection_update([path for path in _left_unsaved if _is_only_in_memory(path)])
+            saver.unsaved_earlier = sorted(_left_unsaved.difference(saver.failed))
     finally:
-        if saver.failed:
-            log.fail(
-                f"The editor could not save {', '.join(saver.failed)}. "
-                "Check that the files can be written, then use Save All before closing it."
-            )
+        faults = [f"The editor could not save {', '.join(saver.failed)}."] if saver.failed else []
+        if saver.unsaved_earlier:
+            faults.append(f"Takes depend on assets that have never been saved: {', '.join(saver.unsaved_earlier)}.")
+        if faults:
+            log.fail(f"{' '.join(faults)} Check that the files can be written, then use Save All before you quit.")
 
 
-def wait_for_registry() -> Steps[None]:
-    """Until its first scan ends, assets that exist look missing."""
+def _is_only_in_memory(path: str) -> bool:
+    found, package = unreal.AssetRegistryHelpers.get_asset_registry().get_assets_by_package_name, unreal.Name(path)
+    return bool(found(package)) and not found(package, include_only_on_disk_assets=True)
+
+
+def wait_until_usable() -> Steps[None]:
+    """Comes before a task's first use of assets. In play mode, or until the first scan ends, they look missing."""
+    yield from hold_during_play()
     registry = unreal.AssetRegistryHelpers.get_asset_registry()
     if registry.is_loading_assets():
         log.say("Waiting for the editor to finish discovering assets")
@@ -85,7 +107,7 @@ def find(kind: type[Asset], folder: str, name: str, fits: Callable[[Asset], bool
 
 @contextmanager
 def building(kind: type[Asset], factory: unreal.Factory, folder: str, name: str) -> Iterator[Asset]:
-    """A new asset under a free name. It is deleted if the block fails, and marked complete if not."""
+    """A new asset under a free name. It is set aside if the block fails, and marked complete if not."""
     name = free_name(name, folder)
     asset = unreal.AssetToolsHelpers.get_asset_tools().create_asset(name, folder, kind.static_class(), factory)
     if not isinstance(asset, kind):
@@ -96,31 +118,27 @@ def building(kind: type[Asset], factory: unreal.Factory, folder: str, name: str)
 
 @contextmanager
 def completing(new_asset: Asset) -> Iterator[Asset]:
-    with discarded_on_error(new_asset):
+    with set_aside_on_error(new_asset):
         yield new_asset
     mark_complete(new_asset)
 
 
 @contextmanager
-def scratch(new_asset: unreal.Object) -> Iterator[None]:
-    with discarded_on_error(new_asset):
-        yield
-    discard(new_asset)
-
-
-@contextmanager
-def discarded_on_error(*new_assets: unreal.Object) -> Iterator[None]:
+def set_aside_on_error(*new_assets: unreal.Object) -> Iterator[None]:
     try:
         yield
     except Exception:  # not GeneratorExit: at shutdown assets are left alone
         for asset in new_assets:
-            discard(asset)
+            _set_aside(asset)
         raise
 
 
-def discard(new_asset: unreal.Object) -> None:
-    if not unreal.EditorAssetLibrary.delete_loaded_asset(new_asset):
-        log.warn(f"{path_of(new_asset)} is of no use and could not be deleted. Please delete it.")
+def _set_aside(new_asset: unreal.Object) -> None:
+    if path_of(new_asset).startswith(f"{SCRATCH}/"):
+        return
+    path = f"{SCRATCH}/{free_name(new_asset.get_name(), SCRATCH)}"
+    if not unreal.EditorAssetLibrary.rename_loaded_asset(new_asset, path):
+        log.warn(f"{path_of(new_asset)} is of no use and could not be moved to {SCRATCH}. Please delete it.")
 
 
 def mark_complete(asset: unreal.Object) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import unreal
 
 from mocara.editor import assets
+from mocara.editor.dispatcher import CancelledError
 from mocara.editor.meshes import Character
 from mocara.runtime.errors import MocaraError
 
@@ -16,6 +17,8 @@ def run_retargeter(
     folder, _, source_name = assets.path_of(sequence).rpartition("/")
     name = assets.free_name(f"{source_name}_{target.name}", folder, "/Game")  # before 5.8 it lands in /Game
     data = unreal.EditorAssetLibrary.find_asset_data(assets.path_of(sequence))
+    if source.mesh == target.mesh or not data.is_valid():
+        raise MocaraError(f"Unreal cannot retarget {assets.path_of(sequence)} to {target.name}.")
     arguments: dict[str, Any] = {  # by name, since the order changed in 5.8
         "assets_to_retarget": unreal.Array.cast(unreal.AssetData, [data]),
         "source_mesh": source.mesh,
@@ -34,10 +37,12 @@ def run_retargeter(
         results = operation.duplicate_and_retarget(**arguments)
 
     result = next((data.get_asset() for data in results or ()), None)
+    if result is None:  # what it would refuse is ruled out above, and a retarget that fails still gives an asset
+        raise CancelledError(f"Retargeting was cancelled, so nothing was made for {target.name}.")
     if not isinstance(result, unreal.AnimSequence) or result == sequence:
-        raise MocaraError("Retargeting was cancelled, or the editor refused it; any reason is in the log above.")
+        raise MocaraError("The editor's retargeter made no new sequence; any reason is in the log above.")
     path = f"{folder}/{name}"
-    with assets.discarded_on_error(result):
+    with assets.set_aside_on_error(result):
         if assets.path_of(result) != path and not unreal.EditorAssetLibrary.rename_loaded_asset(result, path):
             raise MocaraError(f"The editor could not move the retargeted clip to {path}.")
     return result

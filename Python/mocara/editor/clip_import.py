@@ -7,7 +7,7 @@ import unreal
 
 from mocara.authoring.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log, newest_clip, target_clip
-from mocara.editor.dispatcher import Steps
+from mocara.editor.dispatcher import CancelledError, Steps
 from mocara.editor.project import Project
 from mocara.editor.source_clip import import_source
 from mocara.editor.target_mesh import find_target
@@ -28,7 +28,7 @@ def import_clip(project: Project, path: Path, name: str, tags: Mapping[str, str]
         newest_clip.remember(project.folder, sequences)
 
     with assets.saving(project.settings.auto_save_generated) as saver:
-        source = yield from import_source(path, name, project.settings, saver)
+        source = yield from import_source(path, project.settings.generated_path, name, project.settings, saver)
         keep(source.sequence)
         try:
             target = yield from find_target(project)
@@ -37,12 +37,15 @@ def import_clip(project: Project, path: Path, name: str, tags: Mapping[str, str]
         except MocaraError as error:
             assets.show(source.sequence)
             where = assets.path_of(source.sequence)
-            raise MocaraError(f"{error} The clip is on the SOMA skeleton, at {where}.") from error
+            kind = CancelledError if isinstance(error, CancelledError) else MocaraError
+            raise kind(f"{error} The clip is on the SOMA skeleton, at {where}.") from error
         yield
-        assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine else "Mocara"})
+        assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine_keys else "Mocara"})
         keep(result, source.sequence)
         assets.show(result)
     if not saver.enabled:
         log.say(f"Made {assets.path_of(result)}. It is not saved, because bAutoSaveGenerated is off.")
+    elif saver.unsaved_earlier:
+        log.say(f"Made {assets.path_of(result)}")
     elif not saver.failed:
         log.say(f"Saved {assets.path_of(result)}")

@@ -8,6 +8,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from functools import cache
 from typing import TypeVar
 
 import unreal
@@ -20,6 +21,10 @@ Steps = Generator[None, None, T]
 Say = Callable[[str], None]
 
 
+class CancelledError(MocaraError):
+    """Someone stopped the task, which is no failure."""
+
+
 class _Dispatcher:
     """Ticks only while it has tasks, so an idle editor pays nothing."""
 
@@ -27,7 +32,9 @@ class _Dispatcher:
         self._tasks: list[Steps[None]] = []
         self._tick_handle: object = None
         self._shutdown_handle: object = None
-        self._stepping = False
+        self._stepping: Steps[None] | None = None
+        self._using_assets: set[Steps[None]] = set()
+        self._holding = False
 
     def start(self, task: Steps[None]) -> None:
         if self._shutdown_handle is None:
@@ -36,18 +43,35 @@ class _Dispatcher:
             self._tick_handle = unreal.register_slate_post_tick_callback(self._tick)
         self._tasks.append(task)
 
+    def hold_during_play(self) -> Steps[None]:
+        """From here to its end, the calling task takes no step during Play In Editor.
+
+        The asset library then answers that nothing exists, so a saved asset's name would look free.
+        """
+        assert self._stepping
+        self._using_assets.add(self._stepping)
+        yield
+
     def _tick(self, _seconds: float) -> None:
         if self._stepping:  # the importer's and the retargeter's dialogs tick the editor from inside a step
             return
-        self._stepping = True
+        held = self._held()
         try:
             for task in list(self._tasks):
-                if not _step(task):
+                self._stepping = task
+                if task not in held and not _step(task):
                     self._tasks.remove(task)
+                    self._using_assets.discard(task)
         finally:
-            self._stepping = False
+            self._stepping = None
         if not self._tasks:
             self._stop_ticking()
+
+    def _held(self) -> set[Steps[None]]:
+        was_holding, self._holding = self._holding, bool(self._using_assets) and _is_playing()
+        if self._holding and not was_holding:
+            log.say("Waiting for Play In Editor to stop, as assets cannot be changed during it.")
+        return set(self._using_assets) if self._holding else set()
 
     def _stop_ticking(self) -> None:
         if self._tick_handle is not None:
@@ -60,6 +84,16 @@ class _Dispatcher:
             self._tasks.pop().close()
 
 
+@cache
+def _level_editor() -> "unreal.LevelEditorSubsystem | None":
+    return unreal.get_editor_subsystem(unreal.LevelEditorSubsystem)
+
+
+def _is_playing() -> bool:
+    level_editor = _level_editor()
+    return level_editor is not None and level_editor.is_in_play_in_editor()
+
+
 def _step(task: Steps[None]) -> bool:
     """Whether the task has more to do."""
     try:
@@ -67,6 +101,8 @@ def _step(task: Steps[None]) -> bool:
         return True
     except StopIteration:
         pass
+    except CancelledError as error:
+        log.say(str(error))
     except Exception as error:
         log.fail(explained(error))
     return False
@@ -78,7 +114,8 @@ def explained(error: Exception) -> str:
     return f"There was an unexpected error. Please report it.\n{''.join(traceback.format_exception(error))}"
 
 
-start = _Dispatcher().start
+_dispatcher = _Dispatcher()
+start, hold_during_play = _dispatcher.start, _dispatcher.hold_during_play
 
 
 def in_background(work: Callable[[Say], T]) -> Steps[T]:

@@ -15,7 +15,7 @@ from mocara.runtime.files import write_output
 
 def export_fbx(project: Project, out: str) -> Steps[None]:
     path = typed_path(out, project.folder, ".fbx")
-    yield from assets.wait_for_registry()
+    yield from assets.wait_until_usable()
     sequence = newest_clip.find(project.folder)
     options = unreal.FbxExportOption()
     options.export_preview_mesh = project.settings.export_mesh_with_animation

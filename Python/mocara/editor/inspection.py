@@ -1,9 +1,10 @@
-"""`Mocara.VerifyRetarget` and `Mocara.ExportPoseCsv`, which retarget a file and keep no sequence."""
+"""`Mocara.VerifyRetarget` and `Mocara.ExportPoseCsv`, which retarget a file in the scratch folder."""
 
 from pathlib import Path
 
-from mocara.authoring.typed_names import typed_path
+from mocara.authoring.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log, retargeter, target_clip
+from mocara.editor.batch_retarget import run_retargeter
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
@@ -20,17 +21,15 @@ def verify_retarget(project: Project, file: str, mesh: str | None) -> Steps[None
     path = typed_path(file, project.folder)
     with assets.saving(project.settings.auto_save_generated) as saver:
         source, target = yield from _scratch_source(project, path, mesh, saver)
-        with assets.scratch(source.sequence):
-            asset = yield from target_clip.retargeter_for(source.character, target, project.settings, saver)
-            name = assets.path_of(asset)
-            for line in (f"The chains of {name}:", *(f"  {line}" for line in retargeter.chain_mapping(asset))):
-                log.say(line)
-            own = yield from in_background(lambda _: source.motion.transferred(target.humanoid))
-            engine = yield from target_clip.run_engine(asset, source, target, own)
-            assets.discard(engine.sequence)
-    errors = yield from in_background(
-        lambda _: joint_errors_deg(source.motion.clip, SOMA, engine.keys, target.humanoid)
-    )
+        asset = yield from target_clip.retargeter_for(source.character, target, project.settings, saver)
+        name = assets.path_of(asset)
+        for line in (f"The chains of {name}:", *(f"  {line}" for line in retargeter.chain_mapping(asset))):
+            log.say(line)
+        own = yield from in_background(lambda _: source.motion.transferred(target.humanoid))
+        sequence = run_retargeter(asset, source.sequence, source.character, target)
+        keys = yield from target_clip.read_result(sequence, target, own)
+    errors = yield from in_background(lambda _: joint_errors_deg(source.motion.clip, SOMA, keys, target.humanoid))
+    log.say(f"The result is at {assets.path_of(sequence)}, and need not be saved.")
     log.say(f"Angle errors over {len(own)} frames of {path.name}, in degrees:")
     for joint, errors_deg in errors.items():
         log.say(f"  {joint}: mean {errors_deg.mean():.1f}, worst {errors_deg.max():.1f}")
@@ -45,10 +44,7 @@ def export_pose_csv(project: Project, file: str, out: str) -> Steps[None]:
     path, out_path = typed_path(file, project.folder), typed_path(out, project.folder, ".csv")
     with assets.saving(project.settings.auto_save_generated) as saver:
         source, target = yield from _scratch_source(project, path, None, saver)
-        with assets.scratch(source.sequence):
-            made = yield from target_clip.retarget(source, target, project.settings, saver)
-            if made.engine:
-                assets.discard(made.engine.sequence)
+        made = yield from target_clip.retarget(source, target, project.settings, saver)
     clips = {"source": source.motion.clip, "target": made.clip}
     yield from in_background(lambda _: write_output(out_path, pose_csv(clips)))
     log.say(f"Wrote {len(made.clip)} frames of SOMA and {target.name} to {out_path}")
@@ -58,4 +54,4 @@ def _scratch_source(
     project: Project, path: Path, mesh: str | None, saver: assets.Saver
 ) -> Steps[tuple[SourceClip, Character]]:
     target = yield from find_target(project, mesh)
-    return (yield from import_source(path, "AS_MocaraScratch", project.settings, saver)), target
+    return (yield from import_source(path, assets.SCRATCH, sequence_name(path), project.settings, saver)), target

@@ -20,18 +20,19 @@ class SourceClip:
     character: Character
 
 
-def import_source(path: Path, name: str, settings: Settings, saver: assets.Saver) -> Steps[SourceClip]:
+def import_source(path: Path, folder: str, name: str, settings: Settings, saver: assets.Saver) -> Steps[SourceClip]:
     """The sequence is not saved. A bad file is refused before any asset is made."""
     as_read = yield from in_background(lambda _: read_source_motion(path))
     if as_read.warning:
         log.warn(as_read.warning)
-    yield from assets.wait_for_registry()
+    yield from assets.wait_until_usable()
     mesh = yield from source_mesh.find_or_import(settings.retarget_path, saver)
     yield
-    with assets.building(unreal.AnimSequence, animation.factory_for(mesh), settings.generated_path, name) as sequence:
+    soma = Character("SOMA", mesh, SOMA_MESH)
+    with assets.building(unreal.AnimSequence, animation.factory_for(mesh), folder, name) as sequence:
         fps = animation.frame_rate(sequence)
         motion = yield from in_background(lambda _: as_read.at_rate(fps))
         tracks = yield from in_background(lambda _: source_tracks(motion.clip))
-        yield from animation.write_tracks(sequence, tracks, len(motion.clip))
+        yield from animation.write_tracks(sequence, soma, tracks, len(motion.clip))
     yield
-    return SourceClip(motion, sequence, Character("SOMA", mesh, SOMA_MESH))
+    return SourceClip(motion, sequence, soma)

@@ -34,12 +34,12 @@ def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.Skel
     task.filename, task.destination_name, task.automated, task.options = str(glb), glb.stem, True, _mesh_only()
     unreal.AssetToolsHelpers.get_asset_tools().import_asset_tasks(unreal.Array.cast(unreal.AssetImportTask, [task]))
 
-    # By class, since the importer chooses subfolders and names. Only what is in the new folder is ours to delete.
+    # By class, since the importer chooses subfolders and names. Only what is in the new folder is ours to move.
     def is_new(asset: unreal.Object) -> bool:
         return assets.path_of(asset).lower().startswith(f"{task.destination_path}/".lower())
 
     imported = list(filter(is_new, task.get_objects()))
-    with assets.discarded_on_error(*imported):
+    with assets.set_aside_on_error(*imported):
         mesh = next((asset for asset in imported if isinstance(asset, unreal.SkeletalMesh)), None)
         if mesh is None:
             raise MocaraError(f"The editor imported no skeletal mesh from {glb}. Enable the Interchange plugins.")

@@ -7,7 +7,7 @@ import unreal
 from mocara.authoring.source_motion import SourceMotion
 from mocara.editor import animation, assets, log, retargeter
 from mocara.editor.batch_retarget import run_retargeter
-from mocara.editor.dispatcher import Steps, explained, in_background
+from mocara.editor.dispatcher import CancelledError, Steps, explained, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.retargeter import Side
 from mocara.editor.source_clip import SourceClip
@@ -22,15 +22,10 @@ from mocara.runtime.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
-class EngineResult:
-    sequence: unreal.AnimSequence  # unsaved
-    keys: Clip  # what it holds
-
-
-@dataclass(frozen=True, eq=False)
 class TargetClip:
     clip: Clip  # finished
-    engine: EngineResult | None  # what it was made from, unless that was our own transfer
+    sequence: unreal.AnimSequence | None  # the engine's, unsaved, even if what it holds was rejected
+    engine_keys: Clip | None  # what that holds, unless the clip was made from our own transfer
 
 
 def retargeter_for(
@@ -47,58 +42,61 @@ def retargeter_for(
     return forward
 
 
-def run_engine(asset: unreal.IKRetargeter, source: SourceClip, target: Character, own: Clip) -> Steps[EngineResult]:
-    """`own` is our transfer of the same motion, which tells what should move."""
-    yield
-    sequence, humanoid = run_retargeter(asset, source.sequence, source.character, target), target.humanoid
+def read_result(sequence: unreal.AnimSequence, target: Character, own: Clip) -> Steps[Clip]:
+    """What the engine made. `own` is our transfer of the same motion, which tells what should move."""
+    humanoid = target.humanoid
 
     def read(joints: list[int], frames: list[int], pose: Clip) -> Steps[Clip]:
         cm_xyzw = yield from animation.read_keys(sequence, target.mesh, list(map(target.bone, joints)), frames)
         return (yield from in_background(lambda _: EngineKeys(joints, cm_xyzw).over(pose)))
 
-    with assets.discarded_on_error(sequence):
-        if (count := unreal.AnimationLibrary.get_num_keys(sequence)) != len(own):
-            raise MocaraError(f"The retargeted clip has {count} keys, not {len(own)}. Please report this.")
-        rest = engine_result.rest_clip(humanoid, own.fps)
-        probes = yield from read(engine_result.joints_to_probe(humanoid), engine_result.frames_to_probe(count), rest)
-        moving = yield from in_background(lambda _: engine_result.joints_to_read(probes, own, humanoid))
-        return EngineResult(sequence, (yield from read(moving, list(range(count)), probes)))
+    if (count := unreal.AnimationLibrary.get_num_keys(sequence)) != len(own):
+        raise MocaraError(f"The retargeted clip has {count} keys, not {len(own)}. Please report this.")
+    rest = engine_result.rest_clip(humanoid, own.fps)
+    probes = yield from read(engine_result.joints_to_probe(humanoid), engine_result.frames_to_probe(count), rest)
+    moving = yield from in_background(lambda _: engine_result.joints_to_read(probes, own, humanoid))
+    return (yield from read(moving, list(range(count)), probes))
 
 
 def retarget(source: SourceClip, target: Character, settings: Settings, saver: assets.Saver) -> Steps[TargetClip]:
-    """The caller keeps the engine's sequence, by `write`, or discards it."""
-    motion, humanoid, engine = source.motion, target.humanoid, None
+    """The engine's sequence is made beside the source's, and stays unfinished until `write`."""
+    motion, humanoid, sequence, keys = source.motion, target.humanoid, None, None
     result = yield from in_background(lambda _: motion.transferred(humanoid))
     try:
         asset = yield from retargeter_for(source.character, target, settings, saver)
-        engine, result = yield from _checked(asset, source, target, result)
+        if target.scales is not None and is_scaled(humanoid, target.scales):
+            raise MocaraError(f"{target.name} has scaled bones, and Unreal's retargeter discards scale.")
+        yield
+        sequence = run_retargeter(asset, source.sequence, source.character, target)
+        keys, result = yield from _checked(asset, sequence, source, target, result)
+    except CancelledError:
+        raise
     except Exception as error:  # the IK calls change with each engine version, and Unreal raises bare Exceptions
         log.warn(f"Falling back to Mocara's own transfer. {explained(error)}")
-    with assets.discarded_on_error(*([engine.sequence] if engine else [])):
+    with assets.set_aside_on_error(*([sequence] if sequence else [])):
         finished = yield from in_background(
             lambda _: motion.finished(result, humanoid, settings.foot_planting_strength)
         )
     for miss in finished.metrics.pins:
         if not miss.met:
             log.warn(f"On {target.name}: {miss}")
-    return TargetClip(finished.clip, engine)
+    return TargetClip(finished.clip, sequence, keys)
 
 
 def write(made: TargetClip, source: SourceClip, target: Character) -> Steps[unreal.AnimSequence]:
-    """An unsaved sequence. In the engine's, only the bones that finishing changed are written again."""
-    clip, engine = made.clip, made.engine
-    if engine:
-        building = assets.completing(engine.sequence)
+    """An unsaved sequence. If the engine's keys were used, only the bones that finishing changed are written again."""
+    clip, before = made.clip, made.engine_keys
+    if made.sequence:
+        building = assets.completing(made.sequence)
     else:
         folder, _, name = assets.path_of(source.sequence).rpartition("/")
         factory = animation.factory_for(target.mesh)
         building = assets.building(unreal.AnimSequence, factory, folder, f"{name}_{target.name}")
     with building as sequence:
-        before = engine.keys if engine else None
         tracks = yield from in_background(
             lambda _: list(tracks_to_unreal(clip, changed_joints(clip, before), target.scales))
         )
-        yield from animation.write_tracks(sequence, tracks, len(clip))
+        yield from animation.write_tracks(sequence, target, tracks, len(clip), keep_others=before is not None)
         animation.set_mesh(sequence, target.mesh)
         animation.set_root_motion(sequence, _has_root_motion(source.motion, target))
     return sequence
@@ -110,23 +108,18 @@ def _has_root_motion(motion: SourceMotion, target: Character) -> bool:
 
 
 def _checked(
-    asset: unreal.IKRetargeter, source: SourceClip, target: Character, own: Clip
-) -> Steps[tuple[EngineResult, Clip]]:
-    """The engine's result, and that as a clip to finish. It is an error if it cannot be used."""
+    asset: unreal.IKRetargeter, sequence: unreal.AnimSequence, source: SourceClip, target: Character, own: Clip
+) -> Steps[tuple[Clip, Clip]]:
+    """The engine's keys, and those as a clip to finish. It is an error if they cannot be used."""
     humanoid, path = target.humanoid, assets.path_of(asset)
-    if target.scales is not None and is_scaled(humanoid, target.scales):
-        raise MocaraError(f"{target.name} has scaled bones, and Unreal's retargeter discards scale.")
-    engine = yield from run_engine(asset, source, target, own)
-    with assets.discarded_on_error(engine.sequence):
-        sides = (Side.SOURCE, source.character), (Side.TARGET, target)
-        poses = [(each.humanoid, retargeter.pose_offsets(asset, side, each)) for side, each in sides]
-        result = yield from in_background(
-            lambda _: engine_result.as_transferred(engine.keys, source.motion.clip, humanoid)
-        )
-        found = yield from in_background(lambda _: check.compare(result, own, humanoid, check.tuning_deg(*poses)))
-        fix = "Correct it, or delete it and its IK Rigs to have them built again."
-        if found.faults:
-            raise MocaraError(f"What {path} made is wrong: {', '.join(found.faults)}. {fix}")
+    keys = yield from read_result(sequence, target, own)
+    sides = (Side.SOURCE, source.character), (Side.TARGET, target)
+    poses = [(each.humanoid, retargeter.pose_offsets(asset, side, each)) for side, each in sides]
+    result = yield from in_background(lambda _: engine_result.as_transferred(keys, source.motion.clip, humanoid))
+    found = yield from in_background(lambda _: check.compare(result, own, humanoid, check.tuning_deg(*poses)))
+    fix = "Correct it, or delete it and its IK Rigs to have them built again."
+    if found.faults:
+        raise MocaraError(f"What {path} made is wrong: {', '.join(found.faults)}. {fix}")
     if found.doubts:
         log.warn(f"What {path} made is kept, but {', '.join(found.doubts)}. Unless that is meant: {fix}")
-    return engine, result
+    return keys, result

@@ -27,8 +27,7 @@ def save_mapping(project: Project, mesh_path: str | None) -> Steps[None]:
 
 
 def _find_mesh(project: Project, named: str | None) -> Steps[unreal.SkeletalMesh]:
-    yield from assets.wait_for_registry()
-    yield
+    yield from assets.wait_until_usable()
     text = (named or project.settings.target_mesh).strip()
     # Copy Reference gives Class'/Game/Folder/Name.Name'.
     path = text.split("'")[1] if text.count("'") == 2 else text or _mannequin_path()

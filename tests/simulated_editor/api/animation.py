@@ -50,6 +50,15 @@ class AnimationDataController(Object):
 
     def close_bracket(self, should_transact: bool = True):
         process.editor.open_brackets -= 1
+        self._changed()
+
+    def _changed(self):
+        if not process.editor.open_brackets:
+            process.editor.compressions[self._outer] += 1
+
+    def remove_all_bone_tracks(self, should_transact: bool = True):
+        self._outer._tracks = {}
+        self._changed()
 
     def set_frame_rate(self, frame_rate: FrameRate, should_transact: bool = True):
         rate = Fraction(frame_rate.numerator, frame_rate.denominator)
@@ -63,6 +72,7 @@ class AnimationDataController(Object):
             log_error("Invalid number of frames: a sequence has at least one")
         else:
             self._outer._key_count = new_length_in_frames.value + 1
+            self._changed()
 
     def add_bone_curve(self, bone_name: Name, should_transact: bool = True) -> bool:
         sequence = self._outer
@@ -92,6 +102,7 @@ class AnimationDataController(Object):
         if (np.sum(xyzw[1:] * xyzw[:-1], axis=1) < 0).any():
             process.editor.faults.append(f"{bone_name} was given quaternions that flip sign")
         sequence._tracks[bone_name] = np.array(numbers(positional_keys), np.float32), xyzw.astype(np.float32)
+        self._changed()
         return True
 
 

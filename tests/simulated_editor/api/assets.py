@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import wraps
+
 from tests.simulated_editor import process
 from tests.simulated_editor.api.objects import Class, Object, StructBase
 from tests.simulated_editor.api.shell import log_error
@@ -68,6 +70,14 @@ class AssetRegistry(Object):
         assets = _registered(process.editor.content.assets.values())
         return [AssetData._of(asset) for asset in assets if asset._class_path == wanted] or None
 
+    def get_assets_by_package_name(
+        self, package_name: Name, include_only_on_disk_assets: bool = False
+    ) -> Array[AssetData] | None:
+        asset = _find(str(package_name))
+        if asset is None or (include_only_on_disk_assets and not process.editor.content.is_saved(asset)):
+            return None
+        return [AssetData._of(asset)]
+
 
 class AssetRegistryHelpers(Object):
     @classmethod
@@ -75,36 +85,59 @@ class AssetRegistryHelpers(Object):
         return AssetRegistry()
 
 
+def _in_play_mode(answer):
+    """What a call gives, in place of doing anything, during Play In Editor."""
+
+    def guard(function):
+        @wraps(function)
+        def call(*args, **keywords):
+            if not process.editor.playing:
+                return function(*args, **keywords)
+            process.editor.faults.append(f"{function.__name__} was called in play mode")
+            return answer
+
+        return call
+
+    return guard
+
+
 class EditorAssetLibrary(Object):
     @classmethod
+    @_in_play_mode(False)
     def does_asset_exist(cls, asset_path: str) -> bool:
         return _find(asset_path) is not None
 
     @classmethod
+    @_in_play_mode(False)
     def does_directory_have_assets(cls, directory_path: str, recursive: bool = True) -> bool:
         return len(cls.list_assets(directory_path, recursive)) > 0
 
     @classmethod
+    @_in_play_mode(())
     def list_assets(cls, directory_path: str, recursive: bool = True) -> Array[str]:
         depth = directory_path.rstrip("/").count("/") + 1
         assets = _registered(process.editor.content.under(directory_path))
         return [asset.get_path_name() for asset in assets if recursive or asset._package.count("/") == depth]
 
     @classmethod
+    @_in_play_mode(None)
     def load_asset(cls, asset_path: str) -> Object:
         if (asset := _find(asset_path)) is None:
             log_error(f"LoadAsset failed: The asset '{asset_path}' could not be found in the Asset Registry.")
         return asset
 
     @classmethod
+    @_in_play_mode(AssetData())
     def find_asset_data(cls, asset_path: str) -> AssetData:
         return AssetData._of(_find(asset_path))
 
     @classmethod
+    @_in_play_mode(False)
     def save_loaded_asset(cls, asset_to_save: Object, only_if_is_dirty: bool = True) -> bool:
         return process.editor.content.save(asset_to_save)
 
     @classmethod
+    @_in_play_mode(False)
     def rename_loaded_asset(cls, source_asset: Object, destination_asset_path: str) -> bool:
         content, package = process.editor.content, destination_asset_path.partition(".")[0]
         if not content.is_free(package):
@@ -114,19 +147,24 @@ class EditorAssetLibrary(Object):
         return True
 
     @classmethod
+    @_in_play_mode(False)
     def delete_loaded_asset(cls, asset_to_delete: Object) -> bool:
         process.editor.content.remove(asset_to_delete)
+        process.editor.history.clear()
         return True
 
     @classmethod
+    @_in_play_mode(None)
     def set_metadata_tag(cls, object: Object, tag: Name, value: str):
         object._tags[tag] = value
 
     @classmethod
+    @_in_play_mode("")
     def get_metadata_tag(cls, object: Object, tag: Name) -> str:
         return object._tags.get(tag, "")
 
     @classmethod
+    @_in_play_mode(None)
     def sync_browser_to_objects(cls, asset_paths: Array[str]):
         process.editor.browser_selection = [_find(path) for path in asset_paths]
 

@@ -6,17 +6,19 @@ import os
 from enum import auto
 
 from tests.simulated_editor import process
-from tests.simulated_editor.api.objects import Object
+from tests.simulated_editor.api.objects import Class, Object
 from tests.simulated_editor.api.values import EnumBase, Text
-from tests.simulated_editor.boundary import Wrapper, exposed
+from tests.simulated_editor.boundary import Wrapper, convert, exposed
 
 __all__ = [
     "AppMsgType",
     "AppReturnType",
     "EditorDialog",
+    "LevelEditorSubsystem",
     "Paths",
     "ScopedSlowTask",
     "SystemLibrary",
+    "get_editor_subsystem",
     "get_interpreter_executable_path",
     "log",
     "log_error",
@@ -105,6 +107,16 @@ class SystemLibrary(Object):
     @classmethod
     def execute_console_command(cls, world_context_object: Object, command: str):
         process.editor.console(command)
+
+
+class LevelEditorSubsystem(Object):
+    def is_in_play_in_editor(self) -> bool:
+        return process.editor.playing
+
+
+@exposed
+def get_editor_subsystem(subsystem):
+    return convert(subsystem, Class)._type()
 
 
 class AppMsgType(EnumBase):
