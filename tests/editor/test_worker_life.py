@@ -23,7 +23,7 @@ def test_cancel_stops_running_and_waiting_jobs_and_imports_nothing(open_editor):
     editor = open_editor()
     job_id, seed = start_a_long_job(editor)
     editor.console('py Mocara.Generate("A person waits", 1)')
-    editor.run_until(lambda: "Mocara: Waiting" in editor.logged()[-2:])
+    editor.run_until(lambda: sum(line.startswith("Mocara: Job ") for line in editor.logged()) == 2)
     editor.console("py from mocara.editor import dispatcher, generate")
     editor.console("py dispatcher.start(generate.cancel(None))")
     editor.run_until_idle()
