@@ -22,6 +22,7 @@ def test_a_typed_prompt_becomes_motion_and_a_picture_with_no_options(tmp_path):
     assert {bvh.parent, record.parent} == {tmp_path / "mocara-takes"}
     provenance = json.loads(record.read_bytes())
     assert (provenance["draft"], provenance["model"]["verified"]) == (True, True)
+    assert provenance["request"]["diffusion_steps"] == 60
     assert provenance["text_encoder"]["name"] == "all-MiniLM-L6-v2"
     hips_m = read_clip(npz).root_positions_m
     assert len(hips_m) == 90

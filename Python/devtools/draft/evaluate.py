@@ -12,6 +12,7 @@ from devtools.draft import benchmark
 from devtools.draft.checks import passed
 from devtools.draft.corpus import Capture
 from devtools.draft.variants import steered, variants
+from mocara.authoring.request import DRAFT_STEPS
 from mocara.engine import features
 from mocara.engine.plan import Plan, Segment
 from mocara.engine.sampler import Sampler
@@ -48,7 +49,7 @@ _CAPTURES = {
 
 def sample(sampler: Sampler, text: Floats | None, seed: int, pins: Iterable[Pin] = (), heading_rad: float = 0) -> Clip:
     text = np.zeros(sampler.denoiser.config.text_width, np.float32) if text is None else text
-    plan = Plan([Segment(text, FRAMES)], list(pins), first_heading_rad=heading_rad)
+    plan = Plan([Segment(text, FRAMES)], list(pins), steps=DRAFT_STEPS, first_heading_rad=heading_rad)
     return features.decode(sample_features(sampler, plan, seed))
 
 

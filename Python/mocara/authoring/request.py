@@ -18,7 +18,8 @@ MAX_CANDIDATES = 16
 MAX_TRANSITION_FRAMES = 60
 MAX_EMBEDDING_WIDTH = 4096
 MAX_EMBED_PROMPTS = 1024
-_STEPS = {"full": 100, "preview": 10}
+_KIMODO_STEPS, _PREVIEW_STEPS = 100, 10
+DRAFT_STEPS = 60  # it often runs on a CPU, and follows prompts and pins as well as with 100
 SEED_COUNT = 2**31
 MAX_REQUEST_BYTES = MAX_CONSTRAINT_BYTES + 8 * 2**20  # room for prompts and embeddings
 
@@ -74,9 +75,9 @@ class Request(Strict):
     def frame_count(self) -> int:
         return sum(beat.frame_count for beat in self.beats)
 
-    @property
-    def steps(self) -> int:
-        return self.diffusion_steps or _STEPS[self.quality]
+    def steps(self, draft: bool) -> int:
+        full = DRAFT_STEPS if draft else _KIMODO_STEPS
+        return self.diffusion_steps or (_PREVIEW_STEPS if self.quality == "preview" else full)
 
     def seeded(self) -> Self:
         return self if self.seed is not None else self.model_copy(update={"seed": secrets.randbelow(SEED_COUNT)})

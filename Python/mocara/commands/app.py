@@ -55,7 +55,7 @@ def generate(
     seconds: Annotated[list[float] | None, typer.Option(help="For each prompt; repeat it to vary. Default: 3.")] = None,
     seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
     candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100; 60 for draft.")] = None,
     quality: Annotated[
         str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")
     ] = None,

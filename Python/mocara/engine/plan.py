@@ -45,7 +45,7 @@ class Plan:
         return parts
 
 
-def plan_of(request: Request, embeddings: Floats) -> Plan:
+def plan_of(request: Request, embeddings: Floats, draft: bool = False) -> Plan:
     """`embeddings` has a row for each beat. An empty prompt means no text, whatever its row holds."""
     pins = [to_pin(constraint) for constraint in request.constraints]
     return Plan(
@@ -55,7 +55,7 @@ def plan_of(request: Request, embeddings: Floats) -> Plan:
         ],
         pins=pins,
         guidance=Guidance(request.guidance, request.text_guidance, request.constraint_guidance),
-        steps=request.steps,
+        steps=request.steps(draft),
         preview=request.quality == "preview",
         first_heading_rad=first_heading_rad(pins) if request.first_heading is None else request.first_heading,
         transition_frames=request.transition_frames,

@@ -21,6 +21,7 @@ def main() -> None:
     faulthandler.enable()  # a crash in a library leaves its stack in the log
     # Threads that spin while they wait for a core that the editor holds make sampling ten times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # a few microseconds of it still pay, where they can be had
     gc.set_threshold(50_000)  # by default, collecting takes a quarter of the time that importing torch does
     # On Windows, loading NumPy's libraries hangs while a thread waits on descriptor 0, so wait on a copy.
     client_pipe = os.dup(0)

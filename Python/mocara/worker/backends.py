@@ -54,10 +54,7 @@ def describe_backends(health: Health) -> Backends:
             Backend(name=name, in_use=name == health.backend, blockers=blockers)
             for name, blockers in {"cuda-graph": no_gpu[health.cuda], "cpu": []}.items()
         ],
-        models=[
-            Choice(name=name, in_use=name == health.model, blockers=blockers)
-            for name, blockers in models.items()
-        ],
+        models=[Choice(name=name, in_use=name == health.model, blockers=blockers) for name, blockers in models.items()],
     )
 
 

@@ -49,7 +49,7 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
         embeddings, encoder = _embeddings(request, prompts, models, job)
         job.report(stage="Loading the model", progress=0.0)
         model = models.motion_model(request.model)
-        plan = plan_of(request, embeddings)
+        plan = plan_of(request, embeddings, model.draft)
         plan = replace(plan, arithmetic=request.arithmetic or model.arithmetic_for(plan.guidance))
         candidates: list[Candidate] = []
         for index in range(request.candidate_count):

@@ -21,7 +21,8 @@ from mocara.motion.clip import Clip
 from mocara.motion.smoothing import stiffness_bands
 from mocara.motion.soma import facing_rad
 
-_SPEED_S, _ACCELERATION_S = 0.1, 0.18
+_SPEED_S, _ACCELERATION_S = 0.1, 0.1
+_PINNED_ACCELERATION_S = 0.18  # a pin can ask for far more change than sliding does, which needs longer to blend in
 
 # Where goals conflict, the heavier wins. Lengths count in legs, so a giant is cleaned as a child is.
 _HELD_WEIGHT = 1e10
@@ -74,7 +75,8 @@ class _Problem:
             else clip
         )
         self.linkage = Linkage(poses, body, [*self.watched, *(goal.joint for goal in goals.joints)])
-        self.stiffness = stiffness_bands(len(clip), clip.fps, _SPEED_S, _ACCELERATION_S)
+        acceleration_s = _PINNED_ACCELERATION_S if goals.joints or goals.held_frames else _ACCELERATION_S
+        self.stiffness = stiffness_bands(len(clip), clip.fps, _SPEED_S, acceleration_s)
 
     def solve(self) -> Clip:
         correction = np.zeros((len(self.clip), len(self.linkage.costs)))
