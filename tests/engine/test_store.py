@@ -16,6 +16,7 @@ from mocara.engine.hub import download
 from mocara.engine.text import open_encoder
 from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import DRAFT, KIMODO, load_manifest
+from mocara.runtime.model_files import mark_set_up
 from tests.data_paths import PARITY, TEXT_PARITY
 from tests.stand_in_hub import LLAMA, MIRROR_COMMIT, new_user_of_a_hub
 
@@ -125,6 +126,14 @@ def test_a_damaged_kimodo_stays_the_default_is_named_and_is_repaired(hub, weight
 def test_a_later_kimodo_is_the_default_when_it_is_the_only_one(hub):
     download("Kimodo-SOMA-RP-v1.2")
     assert store.default_model() == "Kimodo-SOMA-RP-v1.2"
+
+
+def test_a_kimodo_that_setup_installed_stays_the_default_when_its_disk_is_gone(weights):
+    mark_set_up(load_manifest().models[KIMODO])
+    shutil.rmtree(weights.parents[2])
+    assert store.default_model() == KIMODO
+    with pytest.raises(InputError, match="not installed"):
+        store.locate_model(KIMODO)
 
 
 def test_removing_kimodo_altogether_brings_the_draft_back(weights):

@@ -165,3 +165,9 @@ def test_a_chosen_port_that_is_taken_is_reported(tmp_path):
 def test_a_missing_interpreter_is_reported(tmp_path):
     with pytest.raises(MocaraError, match="Cannot start the worker"):
         open_worker(options(tmp_path), python=tmp_path / "python")
+
+
+def test_a_bad_setting_is_reported_as_such_and_not_as_a_crash(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOCARA_MODEL_MANIFEST", str(tmp_path / "absent.json"))
+    with pytest.raises(InputError, match="MOCARA_MODEL_MANIFEST"):
+        open_worker(options(tmp_path))

@@ -150,6 +150,14 @@ def test_of_two_set_ups_at_once_one_waits_for_the_other(wheels):
     assert environment.worker_is_ready()
 
 
+def test_a_failed_download_leaves_a_working_installation_in_use(wheels):
+    set_up()
+    next(wheels.glob("hatchling-*")).unlink()
+    with pytest.raises(MocaraError, match="hatchling"):
+        set_up(extras=["dev"])
+    assert environment.worker_is_ready()
+
+
 def test_a_failure_is_one_line_with_the_cause_and_the_log(wheels):
     next(wheels.glob("pygltflib-*")).unlink()
     with pytest.raises(MocaraError, match=r"^Could not install the worker's packages: .*pygltflib.*setup\.log$"):

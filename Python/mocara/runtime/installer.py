@@ -20,7 +20,7 @@ from mocara.runtime.requirements import pinned_uv_version
 _FIXES = {
     r"no module named pip": "Install pip for this Python",
     r"no space left|not enough space|quota exceeded": "Free some disk space, or move it with MOCARA_CACHE_DIR",
-    r"access is denied|used by another process": "Close other editors that use Mocara",
+    r"access is denied|used by another process": "Close other editors that use Mocara, and restart this one",
     r"certificate": "Give pip your network's certificate (pip config set global.cert FILE)",
 }
 _USUAL_FIX = "Check the connection and pip's package sources"

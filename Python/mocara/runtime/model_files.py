@@ -86,15 +86,15 @@ def faults_in(files: Sequence[PlacedFile]) -> list[tuple[PlacedFile, str]]:
 
 
 def is_set_up(model: Bundle) -> bool:
-    """Whether it has been complete, with its encoder, and has not been removed. It may since have been damaged."""
-    if not any(file.path.is_file() for file in files_of(model)):
-        return False
-    files = files_with_encoder(model)
-    return _mark(model).is_file() or all(file.path.is_file() or was_ever_hashed(file.path) for file in files)
+    """Whether it has been complete, with its encoder. It may since have been damaged, or its disk unplugged."""
+    if _mark(model).is_file():
+        return True
+    present = any(file.path.is_file() for file in files_of(model))
+    return present and all(file.path.is_file() or was_ever_hashed(file.path) for file in files_with_encoder(model))
 
 
 def mark_set_up(model: Bundle) -> None:
-    """Outlasts a variable that pointed at the encoder, whose loss must be an error and not a return to the draft."""
+    """Outlasts the files, or a variable that led to them. Their loss must be an error, not a return to the draft."""
     write_atomically(_mark(model), b"")
 
 

@@ -1,10 +1,12 @@
 """The one way to start a child process, in or outside the editor."""
 
 import os
+import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -61,7 +63,7 @@ def run_process(
         try:
             if timeout_s:
                 deadline.start()
-            for line in child.stdout or ():
+            for line in _interruptible(child.stdout or ()):
                 lines.append(line)
                 if on_line:
                     on_line(line.rstrip())
@@ -69,3 +71,21 @@ def run_process(
         finally:
             deadline.cancel()
             child.kill()
+
+
+def _interruptible(pipe: Iterable[str]) -> Iterator[str]:
+    """On Windows, Ctrl+C interrupts neither a read nor a wait without a timeout."""
+    lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+    def read() -> None:
+        with suppress(ValueError, OSError):  # the pipe is closed when its child has been killed
+            for line in pipe:
+                lines.put(line)
+        lines.put("")
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        with suppress(queue.Empty):
+            if not (line := lines.get(timeout=0.2)):
+                return
+            yield line

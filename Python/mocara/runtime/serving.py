@@ -40,4 +40,6 @@ def _serve_once(options: WorkerOptions, say: Callable[[str], None]) -> int:
             worker.stop()
         else:
             say(f"Ready: {health['model']} on {health['device']}.")
-        return worker.process.wait()
+        while (status := worker.process.poll()) is None:  # on Windows, Ctrl+C cannot interrupt a wait
+            time.sleep(0.1)
+        return status

@@ -1,7 +1,8 @@
 """Set-up: creating or repairing the worker's environment and the editor's packages."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -54,20 +55,32 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
         return
 
     installer.on_progress(f"The packages' licences are listed in {resources_dir().parent / 'THIRD_PARTY_NOTICES.md'}")
-    Receipt(torch_target=before.torch_target).write(folder)
-    if not environment.worker_python_exists():
-        _create_venv(installer, folder)
-    options = ["--python", str(environment.worker_python()), *_prepare_repair(damaged)]
-    torch = next(line for line in requirements if package_name(line) == "torch")
-    if replace_torch or damaged or not before.covers([torch]):
-        installer.on_progress(f"Installing PyTorch for {target or 'the CPU'}")
-        replacing = ["--reinstall-package=torch"] if replace_torch else []
-        torch_build.install_torch(installer, torch, target, [*options, *replacing])
-    installer.on_progress("Installing the worker's packages")
-    others = [line for line in requirements if line != torch]
-    installer.install("the worker's packages", others, *options)
+    with _changing(folder, environment.worker_packages_dir(), before):
+        if not environment.worker_python_exists():
+            _create_venv(installer, folder)
+        options = ["--python", str(environment.worker_python()), *_prepare_repair(damaged)]
+        torch = next(line for line in requirements if package_name(line) == "torch")
+        if replace_torch or damaged or not before.covers([torch]):
+            installer.on_progress(f"Installing PyTorch for {target or 'the CPU'}")
+            replacing = ["--reinstall-package=torch"] if replace_torch else []
+            torch_build.install_torch(installer, torch, target, [*options, *replacing])
+        installer.on_progress("Installing the worker's packages")
+        others = [line for line in requirements if line != torch]
+        installer.install("the worker's packages", others, *options)
     installed = installed_packages(environment.worker_packages_dir())
     Receipt(requirements, installed, target or before.torch_target).write(folder)
+
+
+@contextmanager
+def _changing(folder: Path, packages_dir: Path, before: Receipt) -> Iterator[None]:
+    """A kill leaves the folder marked unfinished. A failure that harmed nothing, such as a download's, does not."""
+    Receipt(torch_target=before.torch_target).write(folder)
+    try:
+        yield
+    except MocaraError:
+        if not damaged_packages(packages_dir, before):
+            before.write(folder)
+        raise
 
 
 def _create_venv(installer: Installer, folder: Path) -> None:
@@ -83,11 +96,11 @@ def _set_up_editor(installer: Installer) -> None:
     damaged = damaged_packages(folder, Receipt.read(folder))
     if environment.editor_is_ready() and not damaged:
         return
-    Receipt().write(folder)
-    installer.on_progress("Installing the editor's packages")
-    # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
-    options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
-    installer.install("the editor's packages", requirements, *options, *_prepare_repair(damaged))
+    with _changing(folder, folder, Receipt.read(folder)):
+        installer.on_progress("Installing the editor's packages")
+        # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
+        options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
+        installer.install("the editor's packages", requirements, *options, *_prepare_repair(damaged))
     Receipt(requirements, installed_packages(folder)).write(folder)
 
 

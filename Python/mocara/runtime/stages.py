@@ -94,6 +94,8 @@ def second_stage(host: Host, model: Bundle, say: Say, *, always_verify: bool) ->
     mark_set_up(model)
     if fetched or always_verify:
         _verify(host, model, say)
+    if (default := default_model()) != model.name:
+        say(f"Takes still use {default}. Set MOCARA_MODEL={model.name} to change that.")
 
 
 def _verify(host: Host, model: Bundle, say: Say) -> None:

@@ -15,6 +15,8 @@ from mocara.runtime.client import HOST
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import try_lock, write_atomically
 from mocara.runtime.launcher import EXIT_SECOND, Announcement, WorkerOptions, lock_file, pid_file
+from mocara.runtime.manifest import load_manifest
+from mocara.runtime.model_files import default_model
 from mocara.runtime.settings import DEFAULT_PORT
 from mocara.runtime.take_folder import recover
 
@@ -25,6 +27,9 @@ def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop
     """Serve until `stop` is set. Clients are told the port before the slow imports, and their calls queue."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("mocara").setLevel(logging.INFO)
+    load_manifest()  # a bad setting is refused here, while the client still listens for the reason
+    if options.model is None:
+        default_model()
     with ExitStack() as cleanup:
         if options.shared:
             _be_the_only_one(options, cleanup)
@@ -45,6 +50,8 @@ def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop
         log.info("Worker %d listens on port %d", announcement.pid, announcement.port)
         recover(options.output_dir)
 
+        import asyncio
+
         import uvicorn
 
         from mocara.worker.api import create_app
@@ -62,7 +69,9 @@ def serve(options: WorkerOptions, announce: Callable[[Announcement], None], stop
             server.should_exit = True
 
         threading.Thread(target=exit_on_stop, daemon=True).start()
-        server.run([listener])
+        # The default loop on Windows closes the port for good when a waiting client has gone away.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(server.serve([listener]))
 
 
 def _be_the_only_one(options: WorkerOptions, cleanup: ExitStack) -> None:
