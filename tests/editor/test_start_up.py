@@ -56,8 +56,8 @@ def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path
     assert bare.returncode == 0, bare.stderr
     assert json.loads(bare.stdout) == {
         "modules": [
-            *("mocara", "mocara.editor", "mocara.editor.console", "mocara.editor.dispatcher", "mocara.editor.log"),
-            *("mocara.runtime", "mocara.runtime.errors"),
+            *("mocara", "mocara.editor", "mocara.editor.cancelling", "mocara.editor.console"),
+            *("mocara.editor.dispatcher", "mocara.editor.log", "mocara.runtime", "mocara.runtime.errors"),
         ],
         "names": ["Mocara"],
         "activity": [0, 0, 1],

@@ -24,10 +24,10 @@ def test_cancel_stops_running_and_waiting_jobs_and_imports_nothing(open_editor):
     job_id, seed = start_a_long_job(editor)
     editor.console('py Mocara.Generate("A person waits", 1)')
     editor.run_until(lambda: sum(line.startswith("Mocara: Job ") for line in editor.logged()) == 2)
-    editor.console("py from mocara.editor import dispatcher, generate")
-    editor.console("py dispatcher.start(generate.cancel(None))")
+    editor.console('py Mocara.Generate("A person has only just asked", 1)')
+    editor.console("py Mocara.Cancel()")
     editor.run_until_idle()
-    assert sum("Nothing was imported" in line for line in editor.logged()) == 2
+    assert sum("Nothing was imported" in line for line in editor.logged()) == 3
     assert editor.logged("error") == []
     assert not editor.unreal.EditorAssetLibrary.list_assets("/Game/Mocara")
     assert job_id not in [record["job_id"] for record in records(editor.project_dir / "Saved" / "Kimodo")]

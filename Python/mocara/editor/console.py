@@ -1,13 +1,14 @@
 """`Mocara` in the console: `py Mocara.Generate("A person waves")`. With `log` and `dispatcher`, all that starts up."""
 
 import os
+import threading
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
 import unreal
 
-from mocara.editor import dispatcher, log
+from mocara.editor import cancelling, dispatcher, log
 from mocara.editor.dispatcher import Steps
 
 
@@ -42,9 +43,7 @@ def _generate(
         raise TypeError
     if type(seconds) not in (int, float, type(None)) or type(seed) not in (int, type(None)):
         raise TypeError
-    return _in_project(
-        "generate", "generate", {"prompt": prompt, "duration": seconds, "seed": seed, "in_place": in_place}
-    )
+    return _cancellable({"prompt": prompt, "duration": seconds, "seed": seed, "in_place": in_place})
 
 
 def _set_up(model: str | None = None, yes: bool = False) -> Steps[None]:
@@ -61,13 +60,21 @@ def _doctor() -> Steps[None]:
     return diagnose()
 
 
+def _cancellable(request: dict[str, object]) -> Steps[None]:
+    cancelling.pending.add(cancelled := threading.Event())
+    try:
+        yield from _in_project("generate", "generate", request, cancelled)
+    finally:
+        cancelling.pending.discard(cancelled)
+
+
 _PATHS = 'Paths start in the project\'s folder; type backslashes as r"C:\\takes\\walk.bvh"'
 COMMANDS = {
     "Generate": _Command(
         'py Mocara.Generate("A person waves", seconds=3, seed=7, in_place=False), where only the prompt is needed',
         _generate,
     ),
-    "Cancel": _Command("py Mocara.Cancel", lambda: _in_project("generate", "cancel")),
+    "Cancel": _Command("py Mocara.Cancel", cancelling.cancel),
     "LoadClip": _Command(
         f'py Mocara.LoadClip("walk.bvh"), for a .bvh or .npz file. {_PATHS}',
         lambda file: _in_project("clip_import", "load_clip", _text(file)),

@@ -8,7 +8,7 @@ from pathlib import Path
 import unreal
 
 from mocara.authoring.request import parse_request
-from mocara.editor import log
+from mocara.editor import cancelling, log
 from mocara.editor.clip_import import import_clip
 from mocara.editor.dispatcher import Say, Steps, in_background
 from mocara.editor.project import Project
@@ -19,19 +19,16 @@ from mocara.runtime.settings import output_dir
 
 worker = WorkerLink()
 unreal.register_python_shutdown_callback(worker.close)
-_cancellable: set[threading.Event] = set()
+
 _writing_log = threading.Lock()  # on Windows, two threads that append can overwrite each other
 
 
-def generate(project: Project, request: Json) -> Steps[None]:
+def generate(project: Project, request: Json, cancelled: threading.Event) -> Steps[None]:
     folder = output_dir(project.folder)
-    _cancellable.add(cancelled := threading.Event())
-    try:
-        yield from in_background(lambda _: parse_request(request))
-        log.say(f'Generating "{request["prompt"]}"')
-        record = yield from in_background(lambda say: _run(project, request, folder, say, cancelled))
-    finally:
-        _cancellable.remove(cancelled)
+    yield from in_background(lambda _: parse_request(request))
+    log.say(f'Generating "{request["prompt"]}"')
+    record = yield from in_background(lambda say: _run(project, request, folder, say, cancelled))
+    cancelling.pending.remove(cancelled)
     if record is None or cancelled.is_set():
         kept = f" The take had just finished, and is in {folder}." if record else ""
         log.say(f'Cancelled "{request["prompt"]}". Nothing was imported.{kept}')
@@ -45,13 +42,9 @@ def generate(project: Project, request: Json) -> Steps[None]:
     yield from import_clip(project, clip_file, f"AS_Kimodo_{record['job_id']}_C{candidate['index'] + 1:02}", tags)
 
 
-def cancel(_project: Project) -> Steps[None]:
-    """Cancel each generation of this editor that waits or runs. One that is being imported goes on."""
-    if not _cancellable:
-        log.say("Nothing is being generated.")
-    for cancelled in _cancellable:
-        cancelled.set()
-    yield from ()
+def stop_idle_worker() -> None:
+    if not cancelling.pending:
+        worker.stop()
 
 
 def _run(project: Project, request: Json, folder: Path, say: Say, cancelled: threading.Event) -> Json | None:

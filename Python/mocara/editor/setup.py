@@ -1,5 +1,7 @@
 """`Mocara.Setup`."""
 
+import sys
+
 from mocara.editor import log
 from mocara.editor.dispatcher import Say, Steps, explained, in_background
 from mocara.editor.doctor import diagnose, editor_host
@@ -41,6 +43,8 @@ def _run_stages(host: Host, large: Bundle | None, always_verify: bool, say: Say)
         running = True
         try:
             say("Setting up. The editor can be used meanwhile.")
+            if generate := sys.modules.get("mocara.editor.generate"):
+                generate.stop_idle_worker()  # Windows cannot replace the libraries that it has loaded
             stages.first_stage(host, say)
             settings = write_default_settings(host.project_dir)
         finally:
