@@ -74,7 +74,7 @@ def test_generate_writes_the_take_on_the_users_own_mesh_and_records_its_figures(
     takes, [candidate] = tmp_path / "mocara-takes", record["candidates"]
     assert json.loads((takes / f"mocara_{record['job_id']}.json").read_bytes()) == record
     written = GLTF2.load(takes / candidate["files"]["glb"])
-    assert (len(written.animations), written.meshes) == (1, GLTF2.load(rig).meshes)
+    assert (len(written.animations), repr(written.meshes)) == (1, repr(GLTF2.load(rig).meshes))
     for figures, limit_cm_s in ((candidate["metrics"], 0.7), (candidate["character_metrics"], 1)):
         assert figures["skate_cm_s"] <= limit_cm_s
         assert [pin["met"] for pin in figures["pins"]] == [True]

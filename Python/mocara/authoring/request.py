@@ -19,7 +19,7 @@ MAX_TRANSITION_FRAMES = 60
 MAX_EMBEDDING_WIDTH = 4096
 MAX_EMBED_PROMPTS = 1024
 _KIMODO_STEPS, _PREVIEW_STEPS = 100, 10
-DRAFT_STEPS = 60  # it often runs on a CPU, and follows prompts and pins as well as with 100
+DRAFT_STEPS = 60  # it often runs on a CPU, and measures as well as with 100
 SEED_COUNT = 2**31
 MAX_REQUEST_BYTES = MAX_CONSTRAINT_BYTES + 8 * 2**20  # room for prompts and embeddings
 
