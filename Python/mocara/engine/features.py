@@ -50,7 +50,7 @@ def encode(clip: Clip) -> Floats:
     features = np.empty((frames, WIDTH))
     smooth_m = smooth_root_m(clip.root_positions_m) if clip.smooth_root_m is None else clip.smooth_root_m
     features[:, SMOOTH_ROOT] = smooth_m
-    features[:, HEADING] = heading_cos_sin(clip)
+    features[:, HEADING] = soma.heading_cos_sin(clip)
     features[:, POSITIONS] = (clip.positions_m - floor_under_root_m(features)[:, None]).reshape(frames, -1)
     features[:, ROTATIONS] = rotations.to_6d(clip.global_rotations).reshape(frames, -1)
     features[:, VELOCITIES] = soma.velocities_m_s(clip.positions_m, clip.fps).reshape(frames, -1)
@@ -69,11 +69,6 @@ def decode(features: Floats) -> Clip:
         smooth_root_m=features[:, SMOOTH_ROOT],
         heading_cos_sin=features[:, HEADING],
     )
-
-
-def heading_cos_sin(clip: Clip) -> Floats:
-    heading_rad = soma.heading_rad(clip)
-    return np.stack([np.cos(heading_rad), np.sin(heading_rad)], axis=-1)
 
 
 def floor_under_root_m(features: Floats) -> Floats:

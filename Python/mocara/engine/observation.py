@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mocara.engine import features
-from mocara.motion import rotations
+from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
 from mocara.motion.pins import Pin, PosePin
 
@@ -20,7 +20,7 @@ def observe(pins: Iterable[Pin], frame_count: int) -> Floats:
         if isinstance(pin, PosePin):
             poses, placed, turned = pin.poses, pin.position_joints, pin.rotation_joints
             observed[pin.frames, features.ROOT_HEIGHT] = poses.root_positions_m[:, 1]
-            observed[pin.frames, features.HEADING] = features.heading_cos_sin(poses)
+            observed[pin.frames, features.HEADING] = soma.heading_cos_sin(poses)
             positions_m[pin.frames[:, None], placed] = poses.positions_m[:, placed]
             rotations_6d[pin.frames[:, None], turned] = rotations.to_6d(poses.global_rotations[:, turned])
         elif pin.heading_cos_sin is not None:

@@ -37,9 +37,7 @@ def npz_bytes(clip: Clip) -> bytes:
         contacts = contacts_of(clip, soma_body(soma_skeleton))
         contacts = contacts[:, _SIX_CONTACTS] if soma_skeleton is soma.SOMA77 else contacts
         smooth_m = smooth_root_m(clip.root_positions_m) if smooth_m is None else smooth_m
-        if heading is None:
-            heading_rad = soma.heading_rad(clip)
-            heading = np.stack([np.cos(heading_rad), np.sin(heading_rad)], axis=-1)
+        heading = soma.heading_cos_sin(clip) if heading is None else heading
     floats = {
         "local_rot_mats": clip.local_rotations,
         "global_rot_mats": clip.global_rotations,

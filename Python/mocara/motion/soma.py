@@ -68,6 +68,12 @@ def heading_rad(clip: Clip) -> Floats:
     return facing_rad(clip.positions_m[:, right] - clip.positions_m[:, left])
 
 
+def heading_cos_sin(clip: Clip) -> Floats:
+    """`[T, 2]`: the heading as Kimodo stores it."""
+    angle_rad = heading_rad(clip)
+    return np.stack([np.cos(angle_rad), np.sin(angle_rad)], axis=-1)
+
+
 def facing_rad(left_to_right_m: Floats) -> Floats:
     """The heading of hips, from the line `[..., 3]` between their joints."""
     return np.arctan2(left_to_right_m[..., 2], -left_to_right_m[..., 0])
