@@ -11,7 +11,6 @@ import numpy as np
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
-from mocara.motion.skeleton import Skeleton
 from mocara.retarget.alignment import CLAVICLE_PER_ARM, SOMA_FIGURE, SOMA_ROLES, UP, swing
 from mocara.retarget.character import Humanoid
 from mocara.retarget.figure import length
@@ -53,14 +52,10 @@ def transfer(clip: Clip, source: Humanoid, target: Humanoid) -> Clip:
 def _read(clip: Clip, source: Humanoid) -> tuple[Turns, Floats]:
     """The turn of every role, and the point between the thighs `[T, 3]`. Helper bones are never posed."""
     skeleton, roles = source.skeleton, source.roles
-    kept = np.flatnonzero(skeleton.lineage[list(roles.joints.values())].any(axis=0)).tolist()
-    places = {-1: -1} | {joint: place for place, joint in enumerate(kept)}
-    parents = [places[skeleton.parents[joint]] for joint in kept]
-    pruned = Skeleton.from_offsets(
-        (skeleton.joint_names[joint] for joint in kept), parents, skeleton.rest_offsets_m[kept]
-    )
-    posed, positions_m = pruned.forward_kinematics(clip.local_rotations[:, kept], clip.local_translations_m[:, kept])
-    turns = {joint: posed[:, places[joint]] @ source.aligned.rotations[joint].T.copy() for joint in kept}
+    part, kept = clip.of_joints(roles.joints.values())
+    places = {joint: place for place, joint in enumerate(kept.tolist())}
+    posed, positions_m = part.global_rotations, part.positions_m
+    turns = {joint: posed[:, place] @ source.aligned.rotations[joint].T.copy() for joint, place in places.items()}
 
     for side in roles.sides:
         for limb in (side.arm, side.leg):
