@@ -25,6 +25,14 @@ def shared_data():
     return folder
 
 
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    from tests.stand_in_hub import new_user_of_a_hub  # loads NumPy, which must see OMP_NUM_THREADS
+
+    with new_user_of_a_hub(tmp_path, monkeypatch) as server:
+        yield server
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache_folder(tmp_path_factory):
     """Keeps tests out of the user's cache, and the user's settings out of tests."""

@@ -11,13 +11,11 @@ from mocara.runtime.errors import MocaraError
 from mocara.runtime.manifest import KIMODO
 from mocara.runtime.settings import settings_path
 from tests.editor.stories import answer, problems
-from tests.stand_in_hub import new_user_of_a_hub
 
 
 @pytest.fixture(autouse=True)
-def hub(tmp_path, monkeypatch):
-    with new_user_of_a_hub(tmp_path, monkeypatch) as server:
-        yield server
+def hub(hub):
+    return hub
 
 
 @pytest.fixture

@@ -20,14 +20,13 @@ from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.hub_access import check_access
 from mocara.runtime.manifest import KIMODO, load_manifest
 from mocara.runtime.model_files import faults_in, files_with_encoder
-from tests.stand_in_hub import LLAMA, TOKEN, WEIGHTS, StandInHub, new_user_of_a_hub, point_at
+from tests.stand_in_hub import LLAMA, TOKEN, WEIGHTS, StandInHub, point_at
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
+def hub(hub, monkeypatch):
     monkeypatch.setattr(transfer, "RETRY_PAUSES_S", (0, 0))
-    with new_user_of_a_hub(tmp_path, monkeypatch) as server:
-        yield server
+    return hub
 
 
 def all_files():

@@ -18,13 +18,7 @@ from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import DRAFT, KIMODO, load_manifest
 from mocara.runtime.model_files import mark_set_up
 from tests.data_paths import PARITY, TEXT_PARITY
-from tests.stand_in_hub import LLAMA, MIRROR_COMMIT, new_user_of_a_hub
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with new_user_of_a_hub(tmp_path, monkeypatch) as server:
-        yield server
+from tests.stand_in_hub import LLAMA, MIRROR_COMMIT
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from mocara.runtime.model_files import default_model, files_of
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
 from tests.command_line import mocara, refusal, start_mocara
 from tests.data_paths import TEXT_PARITY
-from tests.stand_in_hub import LLAMA, TOKEN, WEIGHTS, new_user_of_a_hub
+from tests.stand_in_hub import LLAMA, TOKEN, WEIGHTS
 
 # Loaded by every Python process: notes each address that it looks up or connects to.
 NETWORK_WATCH = """
@@ -32,12 +32,6 @@ with open(os.path.join(os.path.dirname(__file__), "processes"), "a") as file:
     print(ascii(sys.orig_argv), file=file)
 sys.addaudithook(watch)
 """
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with new_user_of_a_hub(tmp_path, monkeypatch) as server:
-        yield server
 
 
 @pytest.fixture

@@ -11,16 +11,10 @@ from mocara.runtime.host import Host
 from mocara.runtime.manifest import DRAFT, KIMODO, load_manifest
 from mocara.runtime.model_files import files_of
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
-from tests.stand_in_hub import LLAMA, TOKEN, WEIGHTS, new_user_of_a_hub
+from tests.stand_in_hub import LLAMA, TOKEN, WEIGHTS
 
 ON_CPU = {"torch": "2.13.0+cpu", "device": "cpu", "failure": "", "no_kernels": False}
 ON_GPU = ON_CPU | {"torch": "2.11.0+cu126", "device": "RTX 5090", "architecture": "sm_120", "built_for": ["sm_90"]}
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with new_user_of_a_hub(tmp_path, monkeypatch) as server:
-        yield server
 
 
 @pytest.fixture
