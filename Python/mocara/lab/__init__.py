@@ -1,0 +1,1 @@
+"""Windows and dialogs: the only importer of PySide6. This file imports nothing."""
