@@ -31,7 +31,7 @@ class Change:
 
 def load_example(folder: Path, drift_m: float = 0.0) -> tuple[Clip, list[Pin]]:
     clip = read_clip(folder / "motion.npz")
-    pins = read_pins(folder / "constraints.json", clip) if (folder / "constraints.json").exists() else []
+    pins = read_pins(folder / "constraints.json", clip).on_soma if (folder / "constraints.json").exists() else []
     phases = 2 * np.pi * np.arange(len(clip)) / clip.fps
     translations_m = clip.local_translations_m.copy()
     translations_m[:, 0, ::2] += drift_m * np.sin(phases[:, None] / (1.5, 2.3))

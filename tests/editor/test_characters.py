@@ -14,7 +14,6 @@ from mocara.motion.in_place import in_place
 from mocara.motion.resample import resample
 from mocara.motion.rig_files import read_rig as read_skeleton
 from mocara.motion.unreal_space import positions_to_unreal_cm
-from mocara.retarget.character_pins import on_character
 from mocara.retarget.recognition import recognise
 from mocara.retarget.source import SOMA, on_soma
 from mocara.retarget.transfer import transfer
@@ -127,7 +126,7 @@ def test_pins_are_met_between_the_keys_of_a_24_fps_project(with_rig, pinned_take
     assert ["Falling back" in line for line in problems(editor)] == [True] * fallback
     result, mesh = saved_take(editor)
     translations, turns = result._local_poses(mesh._bones)
-    pins = [pin for pin in on_character(read_pins(record, read_clip(take)), humanoid) if "Hand" in pin.part]
+    pins = [pin for pin in read_pins(record, read_clip(take)).on(humanoid) if "Hand" in pin.part]
     assert any((pin.times_s * 24 % 1 > 0.1).any() for pin in pins)
     for pin in pins:
         hand = humanoid.body.arms[pin.part == "RightHand"].end

@@ -7,7 +7,7 @@ import pytest
 
 from mocara.motion.formats import read_clip
 from mocara.runtime.client import WorkerClient, WorkerUnreachableError
-from mocara.runtime.launcher import WorkerOptions, find_worker, open_worker, pid_file
+from mocara.runtime.launcher import find_worker, pid_file
 from tests.editor.stories import GENERATED, MANNY, direction_errors_deg, problems
 from tests.simulated_editor.characters import played
 from tests.simulated_editor.process import VERSIONS
@@ -61,17 +61,6 @@ def test_the_editor_starts_one_worker_and_stops_it_when_it_closes(set_up_machine
         WorkerClient(worker.port, worker.secret).health()
 
 
-@pytest.fixture(scope="module")
-def draft_takes(tmp_path_factory):
-    """The folder of a worker that is already running, so that all versions share one start."""
-    folder = tmp_path_factory.mktemp("takes")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MOCARA_OUTPUT_DIR", str(folder))
-        patch.setenv("MOCARA_PIDFILE", str(folder / "worker.pid"))
-        with open_worker(WorkerOptions(folder, model="draft", port=0)):
-            yield folder
-
-
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_prompt_becomes_a_mannequin_that_walks(draft_takes, set_up_machine, open_editor, version):
     editor, seed = open_editor(version), VERSIONS.index(version)
@@ -82,7 +71,7 @@ def test_a_prompt_becomes_a_mannequin_that_walks(draft_takes, set_up_machine, op
 
     editor.restart()
     assert find_worker(draft_takes), "a worker that the editor did not start keeps running"
-    (job,) = [record["job_id"] for record in records(draft_takes) if record["request"]["seed"] == seed]
+    job = max(records(draft_takes), key=lambda record: record["created_utc"])["job_id"]
     result, mesh = editor.content.find(f"{GENERATED}/AS_Kimodo_{job}_C01_SKM_Manny"), editor.content.find(MANNY)
     assert max(direction_errors_deg(read_clip(draft_takes / f"mocara_{job}_c01.bvh"), result, mesh).values()) < 8
     positions_cm = played(result, mesh)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mocara.authoring.pinning import pins_for, to_pin
+from mocara.authoring.pinning import TakePins, take_pins, to_pin
 from mocara.authoring.record import Candidate, Record, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
@@ -11,7 +11,6 @@ from mocara.motion.figures import Metrics
 from mocara.motion.formats import read_clip, write_clip
 from mocara.motion.rig_files import character_glb, read_rig
 from mocara.retarget.character import Humanoid
-from mocara.retarget.character_pins import on_character
 from mocara.retarget.clip_recognition import recognise_clip
 from mocara.retarget.finishing import Finishing, retarget
 from mocara.retarget.mapping import read_mapping
@@ -47,7 +46,7 @@ def retarget_file(
     clip_path: Path, constraints: Path | None, character: CharacterFile, how: Finishing, out: Path
 ) -> Metrics:
     clip = read_clip(clip_path)
-    pins = on_character(pins_for(clip_path, clip, constraints), character.humanoid)
+    pins = take_pins(clip_path, clip, constraints).on(character.humanoid)
     finished = retarget(clip, recognise_clip(clip), character.humanoid, replace(how, pins=pins))
     character.write(finished.clip, out)
     return finished.metrics
@@ -55,7 +54,8 @@ def retarget_file(
 
 def add_character(record: Record, folder: Path, character: CharacterFile) -> Record:
     """Give each candidate of a generation a `.glb` on the character, and its record their figures."""
-    finishing = Finishing(on_character([to_pin(each) for each in record.request.constraints], character.humanoid))
+    pins = TakePins([to_pin(each) for each in record.request.constraints], record.request.character_pins)
+    finishing = Finishing(pins.on(character.humanoid))
 
     def with_character(candidate: Candidate) -> Candidate:
         clip = read_clip(folder / candidate.files["npz"])

@@ -87,6 +87,35 @@ Constraint = PathConstraint | PoseConstraint
 Constraints = Annotated[list[Annotated[Constraint, Field(discriminator="type")]], Field(max_length=MAX_CONSTRAINTS)]
 
 
+def _turn(xyzw: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    if not 0.5 < math.hypot(*xyzw) < 1.5:
+        raise ValueError("a rotation is a quaternion of length 1")
+    return xyzw
+
+
+class ExactPin(Strict):
+    """A wrist, an ankle or the hips of one character, in that character's own world."""
+
+    index: Annotated[Whole, Field(ge=0, lt=2**31)]  # reported with its error; the parts of one pose share it
+    part: Part
+    times_s: Annotated[list[Annotated[float, Field(strict=True, ge=0, le=600)]], Field(min_length=1, fail_fast=True)]
+    positions_m: Annotated[list[tuple[_Metres, _Metres, _Metres]], Field(fail_fast=True)]
+    rotations_xyzw: Annotated[
+        list[Annotated[tuple[_Small, _Small, _Small, _Small], AfterValidator(_turn)]], Field(fail_fast=True)
+    ]
+
+    @model_validator(mode="after")
+    def _one_row_a_time(self) -> Self:
+        if not len(self.times_s) == len(self.positions_m) == len(self.rotations_xyzw):
+            raise ValueError("positions_m and rotations_xyzw need a row for each of times_s")
+        return self
+
+
+class ExactPins(Strict):
+    character: Annotated[str, Field(max_length=64)]  # its `shape_key`
+    pins: Annotated[list[ExactPin], Field(fail_fast=True)]
+
+
 def frame_past_the_end(constraints: Iterable[Constraint], frame_count: int) -> str | None:
     """What to tell the user about the first pin that lies beyond a clip, if there is one."""
     for index, constraint in enumerate(constraints):

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from mocara.authoring.constraints import (
     MAX_CONSTRAINT_BYTES,
     Constraint,
     Constraints,
+    ExactPins,
     PathConstraint,
     frame_past_the_end,
 )
@@ -21,6 +23,8 @@ from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.file_rules import as_soma
 from mocara.motion.pins import PathPin, Pin, PosePin
+from mocara.retarget.character import Humanoid
+from mocara.retarget.character_pins import CharacterPin, on_character, shape_key
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import read_json
 
@@ -37,7 +41,29 @@ class _ConstraintsFile(BaseModel):
     """What matters here of a request. A bare list is read as its constraints."""
 
     constraints: Constraints
+    character_pins: ExactPins | None = None
     in_place: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class TakePins:
+    on_soma: list[Pin] = field(default_factory=list)  # their frames count at SOMA's rate, whatever the clip's
+    exact: ExactPins | None = None
+
+    def on(self, target: Humanoid) -> list[CharacterPin]:
+        """The exact ones on the character that they were made on, and SOMA's on any other."""
+        if self.exact is None or self.exact.character != shape_key(target):
+            return on_character(self.on_soma, target)
+        return [
+            CharacterPin(
+                pin.index,
+                pin.part,
+                np.array(pin.times_s),
+                np.array(pin.positions_m),
+                rotations.from_xyzw(np.array(pin.rotations_xyzw)),
+            )
+            for pin in self.exact.pins
+        ]
 
 
 def to_pin(constraint: Constraint) -> Pin:
@@ -62,22 +88,26 @@ def _print_warning(line: str) -> None:
     print(f"Warning: {line}", file=sys.stderr)
 
 
-def pins_for(
+def pins_for(clip_path: Path, clip: Clip, constraints_path: Path | None) -> list[Pin]:
+    return take_pins(clip_path, clip, constraints_path).on_soma
+
+
+def take_pins(
     clip_path: Path, clip: Clip, constraints_path: Path | None, warn: Callable[[str], None] = _print_warning
-) -> list[Pin]:
+) -> TakePins:
     """The pins of a constraints file. Without one, a take has those of the record beside it."""
     if constraints_path:
         return read_pins(constraints_path, clip)
     if (record := record_of(clip_path)) is None or as_soma(clip.skeleton) is None:
-        return []
+        return TakePins()
     try:
         return read_pins(record, clip)
     except InputError as error:  # the clip itself is still of use
         warn(f"The pins of {clip_path.name} are left out. {error}")
-        return []
+        return TakePins()
 
 
-def read_pins(path: Path, clip: Clip) -> list[Pin]:
+def read_pins(path: Path, clip: Clip) -> TakePins:
     """The pins of a constraints file, a request or a record, for the clip that they were made for."""
     stored = read_json(path, 4 * MAX_CONSTRAINT_BYTES)  # the limit does not count indentation
     if isinstance(stored, dict) and isinstance(stored.get("request"), dict):
@@ -93,7 +123,7 @@ def read_pins(path: Path, clip: Clip) -> list[Pin]:
         raise InputError("The clip plays in place and has lost its travel, so its pins cannot be met. Use its .npz.")
     if problem := frame_past_the_end(body.constraints, len(clip)):
         raise InputError(problem)
-    return [to_pin(constraint) for constraint in body.constraints]
+    return TakePins([to_pin(constraint) for constraint in body.constraints], body.character_pins)
 
 
 def first_heading_rad(pins: Sequence[Pin]) -> float:

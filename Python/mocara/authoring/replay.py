@@ -48,6 +48,7 @@ def replay_of(record: Record, candidates: list[Candidate]) -> Replay:
         "seed": candidates[0].seed,
         "candidate_count": len(candidates),
         "embeddings": [np.frombuffer(row, "<f4").tolist() for row in record.embeddings],
+        "keep": True,
         "model": None,  # the worker is launched with it
     }
     body = {"replay_of": record.job_id, "arithmetics": [candidate.arithmetic for candidate in candidates]}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter, model_validator
 
-from mocara.authoring.constraints import MAX_CONSTRAINT_BYTES, Constraints, frame_past_the_end
+from mocara.authoring.constraints import MAX_CONSTRAINT_BYTES, Constraints, ExactPins, frame_past_the_end
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.validation import Number, Strict, Whole, validate
 
@@ -59,6 +59,8 @@ class Request(Strict):
     first_heading: Annotated[Number, Field(ge=-100, le=100)] | None = None
     cleanup: bool = True
     constraints: Constraints = Field(default_factory=list)
+    thin_pins: bool = False  # the model is shown few of the pinned frames, and clean-up still meets them all
+    character_pins: ExactPins | None = None  # only recorded; finishing on that character meets them
     constraint_preset: Literal["two-handed-grip"] | None = None
     in_place: bool = False
     bvh_standard_tpose: bool = True
@@ -66,6 +68,7 @@ class Request(Strict):
     embeddings: Annotated[list[Embedding], Field(max_length=MAX_SEGMENTS)] | None = None
     arithmetic: ArithmeticName | None = None  # None is the fastest that has passed `mocara verify`
     preview: Literal["gif", "png"] | None = None
+    keep: bool = True  # if not, the take goes to the scratch folder and is in no history
 
     @property
     def beats(self) -> list[Beat]:

@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from mocara.authoring.pinning import pins_for
+from mocara.authoring.pinning import TakePins, take_pins
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.in_place import with_travel
-from mocara.motion.pins import Pin
 from mocara.motion.resample import resample
 from mocara.retarget.character import Humanoid
-from mocara.retarget.character_pins import on_character
 from mocara.retarget.finishing import Finished, Finishing, finish
 from mocara.retarget.source import SOMA, on_soma
 from mocara.retarget.transfer import transfer
@@ -21,7 +19,7 @@ from mocara.runtime.errors import InputError
 @dataclass(frozen=True, eq=False)
 class SourceMotion:
     clip: Clip  # on SOMA77, as it plays
-    pins: list[Pin]  # their frames count at SOMA's rate, whatever the clip's
+    pins: TakePins
     warning: str | None = None
 
     @property
@@ -37,8 +35,12 @@ class SourceMotion:
 
     def finished(self, result: Clip, target: Humanoid, foot_planting: float) -> Finished:
         """`result` is this motion on the target, travelling."""
-        finishing = Finishing(on_character(self.pins, target), foot_planting, self.in_place)
+        finishing = Finishing(self.pins.on(target), foot_planting, self.in_place)
         return finish(result, target, self._travelling, SOMA, finishing)
+
+    def on(self, target: Humanoid, foot_planting: float = 1.0) -> Finished:
+        """By Mocara's own transfer."""
+        return self.finished(self.transferred(target), target, foot_planting)
 
     @cached_property
     def _travelling(self) -> Clip:
@@ -52,5 +54,5 @@ def read_source_motion(path: Path) -> SourceMotion:
     except InputError as error:
         raise InputError(f"Cannot use {path}. {error}") from None
     warnings: list[str] = []
-    pins = pins_for(path, clip, None, warnings.append)
+    pins = take_pins(path, clip, None, warnings.append)
     return SourceMotion(soma_clip, pins, "".join(warnings) or None)

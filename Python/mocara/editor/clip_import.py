@@ -1,17 +1,39 @@
 """`Mocara.LoadClip`, and the end of `Generate`: a motion file becomes saved sequences on SOMA and on the target."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import unreal
 
 from mocara.authoring.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log, newest_clip, target_clip
-from mocara.editor.dispatcher import CancelledError, Steps
+from mocara.editor.dispatcher import CancelledError, Steps, in_background
+from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.editor.source_clip import import_source
 from mocara.editor.target_mesh import find_target
+from mocara.motion.clip import Clip
+from mocara.motion.figures import PinError
 from mocara.runtime.errors import MocaraError
+
+
+@dataclass(frozen=True, eq=False)
+class Destination:
+    """What is left out is the project's usual one."""
+
+    target: Character | None = None
+    retargeter: unreal.IKRetargeter | None = None
+    # Fits the finished clip into a shot, off the game thread. Its root then says where it is, and is not root motion.
+    staged: Callable[[Clip], Clip] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Imported:
+    sequence: unreal.AnimSequence  # on the target
+    target: Character
+    clip: Clip  # its keys
+    pins: tuple[PinError, ...]
 
 
 def load_clip(project: Project, file: str) -> Steps[None]:
@@ -19,30 +41,62 @@ def load_clip(project: Project, file: str) -> Steps[None]:
     yield from import_clip(project, path, sequence_name(path), {"File": path.name})
 
 
-def import_clip(project: Project, path: Path, name: str, tags: Mapping[str, str]) -> Steps[None]:
+def import_clip(
+    project: Project,
+    path: Path,
+    name: str,
+    tags: Mapping[str, str],
+    destination: Destination | None = None,
+    describe: Callable[[PinError], str] = str,
+) -> Steps[Imported]:
     """`name` is the source sequence's, and `tags` become metadata of both sequences."""
-
-    def keep(*sequences: unreal.AnimSequence) -> None:
-        assets.set_tags(sequences[0], tags)
-        saver.save(sequences[0])
-        newest_clip.remember(project.folder, sequences)
-
-    with assets.saving(project.settings.auto_save_generated) as saver:
-        source = yield from import_source(path, project.settings.generated_path, name, project.settings, saver)
-        keep(source.sequence)
+    settings, to = project.settings, destination or Destination()
+    with assets.saving(settings.auto_save_generated) as saver:
+        source = yield from import_source(path, settings.generated_path, name, settings, saver)
+        _keep(project, saver, tags, source.sequence)
         try:
-            target = yield from find_target(project)
-            made = yield from target_clip.retarget(source, target, project.settings, saver)
-            result = yield from target_clip.write(made, source, target)
+            target = to.target or (yield from find_target(project))
+            made = yield from target_clip.retarget(source, target, settings, saver, to.retargeter)
+            if staged := to.staged:
+                made = replace(made, clip=(yield from in_background(lambda _: staged(made.clip))))
+            wanted = f"{assets.path_of(source.sequence)}_{target.name}"
+            result = yield from target_clip.write(made, target, wanted, not (source.motion.in_place or to.staged))
         except MocaraError as error:
             assets.show(source.sequence)
             where = assets.path_of(source.sequence)
             kind = CancelledError if isinstance(error, CancelledError) else MocaraError
             raise kind(f"{error} The clip is on the SOMA skeleton, at {where}.") from error
+        for miss in (pin for pin in made.pins if not pin.met):
+            log.warn(f"On {target.name}: {describe(miss)}")
         yield
         assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine_keys else "Mocara"})
-        keep(result, source.sequence)
-        assets.show(result)
+        _keep(project, saver, tags, result, source.sequence)
+    _announce(result, saver)
+    return Imported(result, target, made.clip, made.pins)
+
+
+def save_clip(
+    project: Project, clip: Clip, target: Character, path: str, tags: Mapping[str, str]
+) -> Steps[unreal.AnimSequence]:
+    """A clip that is on the target already, written as it is. If the package `path` is taken, it gets a number."""
+    yield from assets.wait_until_usable()
+    with assets.saving(project.settings.auto_save_generated) as saver:
+        made = target_clip.TargetClip(clip)
+        result = yield from target_clip.write(made, target, path, clip.removed_travel_m is None)
+        yield
+        _keep(project, saver, tags, result)
+    _announce(result, saver)
+    return result
+
+
+def _keep(project: Project, saver: assets.Saver, tags: Mapping[str, str], *best_first: unreal.AnimSequence) -> None:
+    assets.set_tags(best_first[0], tags)
+    saver.save(best_first[0])
+    newest_clip.remember(project.folder, best_first)
+
+
+def _announce(result: unreal.AnimSequence, saver: assets.Saver) -> None:
+    assets.show(result)
     if not saver.enabled:
         log.say(f"Made {assets.path_of(result)}. It is not saved, because bAutoSaveGenerated is off.")
     elif saver.unsaved_earlier:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import unreal
 
-from mocara.authoring.source_motion import SourceMotion
 from mocara.editor import animation, assets, log, retargeter
 from mocara.editor.batch_retarget import run_retargeter
 from mocara.editor.dispatcher import CancelledError, Steps, explained, in_background
@@ -12,6 +11,8 @@ from mocara.editor.meshes import Character
 from mocara.editor.retargeter import Side
 from mocara.editor.source_clip import SourceClip
 from mocara.motion.clip import Clip
+from mocara.motion.figures import PinError
+from mocara.motion.resample import resample
 from mocara.motion.unreal_space import tracks_to_unreal
 from mocara.retarget import check, engine_result
 from mocara.retarget.engine_result import EngineKeys
@@ -24,8 +25,9 @@ from mocara.runtime.settings import Settings
 @dataclass(frozen=True, eq=False)
 class TargetClip:
     clip: Clip  # finished
-    sequence: unreal.AnimSequence | None  # the engine's, unsaved, even if what it holds was rejected
-    engine_keys: Clip | None  # what that holds, unless the clip was made from our own transfer
+    pins: tuple[PinError, ...] = ()
+    sequence: unreal.AnimSequence | None = None  # the engine's, unsaved, even if what it holds was rejected
+    engine_keys: Clip | None = None  # what that holds, unless the clip was made from our own transfer
 
 
 def retargeter_for(
@@ -58,12 +60,18 @@ def read_result(sequence: unreal.AnimSequence, target: Character, own: Clip) -> 
     return (yield from read(moving, list(range(count)), probes))
 
 
-def retarget(source: SourceClip, target: Character, settings: Settings, saver: assets.Saver) -> Steps[TargetClip]:
+def retarget(
+    source: SourceClip,
+    target: Character,
+    settings: Settings,
+    saver: assets.Saver,
+    asset: unreal.IKRetargeter | None = None,
+) -> Steps[TargetClip]:
     """The engine's sequence is made beside the source's, and stays unfinished until `write`."""
     motion, humanoid, sequence, keys = source.motion, target.humanoid, None, None
     result = yield from in_background(lambda _: motion.transferred(humanoid))
     try:
-        asset = yield from retargeter_for(source.character, target, settings, saver)
+        asset = asset or (yield from retargeter_for(source.character, target, settings, saver))
         if target.scales is not None and is_scaled(humanoid, target.scales):
             raise MocaraError(f"{target.name} has scaled bones, and Unreal's retargeter discards scale.")
         yield
@@ -77,34 +85,30 @@ def retarget(source: SourceClip, target: Character, settings: Settings, saver: a
         finished = yield from in_background(
             lambda _: motion.finished(result, humanoid, settings.foot_planting_strength)
         )
-    for miss in finished.metrics.pins:
-        if not miss.met:
-            log.warn(f"On {target.name}: {miss}")
-    return TargetClip(finished.clip, sequence, keys)
+    return TargetClip(finished.clip, finished.metrics.pins, sequence, keys)
 
 
-def write(made: TargetClip, source: SourceClip, target: Character) -> Steps[unreal.AnimSequence]:
-    """An unsaved sequence. If the engine's keys were used, only the bones that finishing changed are written again."""
-    clip, before = made.clip, made.engine_keys
+def write(made: TargetClip, target: Character, path: str, root_motion: bool) -> Steps[unreal.AnimSequence]:
+    """An unsaved sequence: the engine's, or else a new one at `path`.
+
+    If the engine's keys were used, only the bones that finishing changed are written again.
+    """
     if made.sequence:
         building = assets.completing(made.sequence)
     else:
-        folder, _, name = assets.path_of(source.sequence).rpartition("/")
-        factory = animation.factory_for(target.mesh)
-        building = assets.building(unreal.AnimSequence, factory, folder, f"{name}_{target.name}")
+        folder, _, name = path.rpartition("/")
+        building = assets.building(unreal.AnimSequence, animation.factory_for(target.mesh), folder, name)
     with building as sequence:
+        fps, before = animation.frame_rate(sequence), made.engine_keys
+        clip = yield from in_background(lambda _: resample(made.clip, fps))
         tracks = yield from in_background(
             lambda _: list(tracks_to_unreal(clip, changed_joints(clip, before), target.scales))
         )
         yield from animation.write_tracks(sequence, target, tracks, len(clip), keep_others=before is not None)
         animation.set_mesh(sequence, target.mesh)
-        animation.set_root_motion(sequence, _has_root_motion(source.motion, target))
+        # Unreal takes root motion from the first bone, and would lock that one in place even if it were the hips.
+        animation.set_root_motion(sequence, root_motion and target.humanoid.root == 0)
     return sequence
-
-
-def _has_root_motion(motion: SourceMotion, target: Character) -> bool:
-    """Unreal takes it from the first bone, and would lock that one in place even if it were the hips."""
-    return target.humanoid.root == 0 and not motion.in_place
 
 
 def _checked(

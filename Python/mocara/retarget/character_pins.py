@@ -1,5 +1,6 @@
 """Pins in a character's own world, which finishing meets whatever its proportions."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,6 +31,14 @@ class CharacterPin:
     times_s: Floats  # [K]
     positions_m: Floats  # [K, 3]
     rotations: Floats  # [K, 3, 3], of the character's own bone, in the world
+
+
+def shape_key(character: Humanoid) -> str:
+    """Alike for characters on which the same exact pins can be met: their limbs have the same bones, size and axes."""
+    joints, (turns, places_m) = character.body.main_joints, character.skeleton.rest_pose
+    names = [character.skeleton.joint_names[joint].lower() for joint in joints]
+    rest = [np.rint(100 * values[joints]).astype(int).tolist() for values in (turns, places_m)]
+    return hashlib.sha256(ascii(sorted(zip(names, *rest, strict=True))).encode()).hexdigest()[:16]
 
 
 def on_character(pins: Sequence[Pin], target: Humanoid) -> list[CharacterPin]:

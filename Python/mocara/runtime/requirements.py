@@ -22,7 +22,7 @@ def editor_requirements() -> list[str]:
     """The editor's short list, with the worker's version bounds for the same packages."""
     own = _pyproject()["tool"]["mocara"]["editor-packages"]
     names = set(map(package_name, own))
-    return [*own, *(line for line in worker_requirements() if package_name(line) in names)]
+    return [*own, *(line for line in worker_requirements(["lab"]) if package_name(line) in names)]
 
 
 def pinned_uv_version() -> str:

@@ -17,6 +17,7 @@ from mocara.runtime.files import rename_patiently, try_lock
 _STAGING_NAME = re.compile(r"\.mocara_([0-9a-f]{12})\.partial")
 _LOCK, _CLAIM = "lock", "claimed"
 _CLAIM_WITHIN_S = 60
+_SCRATCH_TAKES = 8
 
 
 def record_name(job_id: str) -> str:
@@ -28,6 +29,21 @@ def folder_key(folder: Path) -> str:
     from hashlib import sha256
 
     return sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:16]
+
+
+def scratch_dir(folder: Path) -> Path:
+    """Where the takes go that a request does not keep."""
+    return folder / ".scratch"
+
+
+def prune_scratch(folder: Path) -> None:
+    """All but the newest few, which a client may still be reading."""
+    recover(scratch := scratch_dir(folder))
+    with suppress(OSError):  # left for the next time
+        records = sorted(scratch.glob(record_name("*")), key=lambda path: path.stat().st_mtime_ns)
+        for record in records[:-_SCRATCH_TAKES]:
+            for path in (*scratch.glob(f"{record.stem}_c*"), record):
+                path.unlink()
 
 
 def staging_dir(folder: Path, job_id: str) -> Path:

@@ -15,6 +15,7 @@ from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.record import Candidate, ModelIdentity, Record, read_record
 from mocara.authoring.replay import Replay
 from mocara.authoring.request import ArithmeticName, EmbedRequest, Request, candidate_seed
+from mocara.authoring.thinning import thinned
 from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
@@ -25,7 +26,7 @@ from mocara.motion.clip import Clip
 from mocara.motion.figures import Metrics
 from mocara.motion.in_place import in_place
 from mocara.motion.metrics import measure
-from mocara.runtime.take_folder import record_name
+from mocara.runtime.take_folder import prune_scratch, record_name, scratch_dir
 from mocara.worker.jobs import Job
 from mocara.worker.models import Models, digest_of_bundle
 from mocara.worker.take_files import open_take_files
@@ -44,6 +45,9 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
     log.info("Job %s: seed %d, %d frames", job_id, seed, request.frame_count)
     prompts = [clean_prompt(beat.prompt) for beat in request.beats]
     one_line = " | ".join(" ".join(beat.prompt.split()) for beat in request.beats)
+    if not request.keep:
+        prune_scratch(output_dir)
+        output_dir = scratch_dir(output_dir)
     with open_take_files(output_dir, job_id) as files:
         job.report(fps=soma.FPS, frame_count=request.frame_count, candidates_finished=0)
         embeddings, encoder = _embeddings(request, prompts, models, job)
@@ -134,7 +138,10 @@ def _make_candidate(
 ) -> tuple[Clip, Metrics, ArithmeticName]:
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
-    raw, arithmetic = model.sample(plan, seed, lambda done: job.report(progress=(index + done) / count))
+    shown = thinned(plan.pins, [each.frame_count for each in plan.passes()]) if request.thin_pins else plan.pins
+    raw, arithmetic = model.sample(
+        replace(plan, pins=shown), seed, lambda done: job.report(progress=(index + done) / count)
+    )
     job.report()  # a take whose segments were all remembered has had no step at which to stop
     clip = soma.to_soma77(raw)
     if request.cleanup:

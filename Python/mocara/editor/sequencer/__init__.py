@@ -1,0 +1,1 @@
+"""Mocara's tracks in a level sequence: reading, writing and sampling them, and placing the result."""
