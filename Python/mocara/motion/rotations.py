@@ -53,6 +53,15 @@ def slerp(start: Floats, end: Floats, share: Floats) -> Floats:
     return start @ from_rotation_vectors(to_rotation_vectors(inverse(start) @ end) * share[..., None])
 
 
+def swing(start: Floats, end: Floats) -> Floats:
+    """The shortest rotations `[..., 3, 3]` that take one direction to another."""
+    start, end = unit(start), unit(end)
+    square = np.cross(start, np.eye(3)[np.abs(start).argmin(axis=-1)])
+    half = unit(np.where(np.linalg.norm(start + end, axis=-1, keepdims=True) < 1e-6, square, start + end))
+    mirror_half, mirror_start = (np.eye(3) - 2 * v[..., :, None] * v[..., None, :] for v in (half, start))
+    return mirror_half @ mirror_start
+
+
 def angle_rad(first: Floats, second: Floats) -> Floats:
     """`[...]`: how far two rotations are apart."""
     chord = np.linalg.norm(first - second, axis=(-2, -1))

@@ -9,6 +9,7 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.body import Limb
+from mocara.motion.rotations import swing
 from mocara.motion.soma import SOMA77
 from mocara.retarget.figure import Figure, angle_deg, dot, length
 from mocara.retarget.roles import Roles, Side, soma_roles
@@ -21,15 +22,6 @@ _MAX_CLAVICLE_RAD = np.radians(10)
 _BEND_DEG = (6, 14)  # Between these, a bend comes to show which way a joint hinges.
 _MAX_ROLL_DEG = 70  # A bend that would roll a modelled limb further is a bow leg or a bird's knee.
 _MAX_LEAN_DEG = 50
-
-
-def swing(start: Floats, end: Floats) -> Floats:
-    """The shortest rotations `[..., 3, 3]` that take one direction to another."""
-    start, end = rotations.unit(start), rotations.unit(end)
-    square = np.cross(start, np.eye(3)[np.abs(start).argmin(axis=-1)])
-    half = rotations.unit(np.where(length(start + end)[..., None] < 1e-6, square, start + end))
-    mirror_half, mirror_start = (np.eye(3) - 2 * v[..., :, None] * v[..., None, :] for v in (half, start))
-    return mirror_half @ mirror_start
 
 
 def turn_between(start: tuple[Floats, Floats], end: tuple[Floats, Floats]) -> Floats:
