@@ -1,0 +1,26 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|FOLDER", help="draft, a Kimodo name, or a checkpoint folder."),
+]
+EncoderOption = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="A text encoder with base/, mntp/ and supervised/.")
+]
+FolderOption = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Where takes go. Default: MOCARA_OUTPUT_DIR or ./mocara-takes.")
+]
+ClipArgument = Annotated[Path, typer.Argument(metavar="CLIP", help="A .bvh or .npz file.")]
+ClipOption = Annotated[Path, typer.Option(metavar="FILE", help="A .bvh, .npz, .glb, .gif or .png file to replace.")]
+ConstraintsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.json", help="Pins. Default: those in a take's own record.")
+]
+MappingOption = Annotated[Path | None, typer.Option(metavar="FILE.json", help="The rig's bones, from `mocara map`.")]
+InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")]
+RecordOption = Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")]
+RIG_HELP = "A skinned .glb, a .json of bones, or the word soma."

@@ -1,0 +1,112 @@
+"""The commands that make takes."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mocara.commands.options import (
+    RIG_HELP,
+    EncoderOption,
+    FolderOption,
+    InPlaceOption,
+    MappingOption,
+    ModelOption,
+    RecordOption,
+)
+from mocara.commands.running import make_take, run_job, show_take, worker_options
+from mocara.runtime.errors import InputError
+
+
+def generate(
+    prompts: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]...", help="Several play in order.")] = None,
+    seconds: Annotated[list[float] | None, typer.Option(help="For each prompt; repeat it to vary. Default: 3.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
+    candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100; 60 for draft.")] = None,
+    quality: Annotated[
+        str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")
+    ] = None,
+    in_place: InPlaceOption = False,
+    preview: Annotated[str | None, typer.Option(metavar="gif|png", help="Also draw the motion.")] = None,
+    request: Annotated[Path | None, typer.Option(metavar="FILE.json", help="A whole request, pins included.")] = None,
+    model: ModelOption = None,
+    encoder: EncoderOption = None,
+    embeddings: Annotated[
+        Path | None, typer.Option(metavar="FILE.npy", help="A row for each prompt, in place of the encoder.")
+    ] = None,
+    character: Annotated[Path | None, typer.Option(metavar="RIG", help=f"Also write a .glb. {RIG_HELP}")] = None,
+    mapping: MappingOption = None,
+    out: FolderOption = None,
+    as_json: RecordOption = False,
+) -> None:
+    """Turn prompts into motion: a BVH, an NPZ and a provenance record."""
+    from mocara.authoring.request_file import assemble_request, read_embeddings
+    from mocara.runtime.manifest import load_manifest
+
+    overrides = {
+        "seed": seed,
+        "candidate_count": candidates,
+        "diffusion_steps": steps,
+        "quality": quality,
+        "in_place": in_place or None,
+        "preview": preview and preview.lower().lstrip("."),
+        "embeddings": embeddings and read_embeddings(embeddings),
+    }
+    given: dict[str, object] = {name: value for name, value in overrides.items() if value is not None}
+    if model:  # a running worker can load a model by name, but a folder needs a worker that was launched with it
+        given["model"], model = (model, None) if model in load_manifest().models else (None, model)
+    body = assemble_request(request, prompts or [], seconds or [], given).model_dump(mode="json")
+    if prompts and len(prompts) > 2 and all(len(prompt.split()) == 1 for prompt in prompts):
+        typer.echo(f"Warning: these are {len(prompts)} prompts of one word. Put a sentence in quotes.", err=True)
+    options = worker_options(out, model, encoder)
+    if character:
+        from mocara.authoring.character_files import add_character, open_character
+
+        target = open_character(character, mapping)
+    elif mapping:
+        raise InputError("--mapping belongs to a rig, so give --character too.")
+    record = make_take(options, "/generate", body)
+    if character:
+        record = add_character(record, options.output_dir, target)
+    show_take(record, options.output_dir, as_json)
+
+
+def replay(
+    record: Annotated[Path, typer.Argument(metavar="RECORD.json", help="A take's mocara_JOB.json.")],
+    candidate: Annotated[int | None, typer.Option(metavar="N", help="Only this one, from 1 as in _c01.")] = None,
+    model: ModelOption = None,
+    out: FolderOption = None,
+    as_json: RecordOption = False,
+) -> None:
+    """Compute a take again from its record, as a new take, and compare the two."""
+    from mocara.authoring.record import read_record
+    from mocara.authoring.replay import chosen_candidates, compare, differences, model_of, replay_of
+
+    original = read_record(record)
+    chosen = chosen_candidates(original, candidate)
+    body = replay_of(original, chosen).model_dump(mode="json")
+    options = worker_options(out, model or model_of(original), None)
+    again = make_take(options, "/replay", body)
+    show_take(again, options.output_dir, as_json)
+    lines = differences(original, chosen, again)
+    for old, new in zip(chosen, again.candidates, strict=True):
+        lines += compare(old, record.parent, new, options.output_dir)
+    typer.echo("\n".join(lines), err=True)
+
+
+def embed(
+    prompts: Annotated[list[str], typer.Argument(metavar="PROMPT...")],
+    out: Annotated[Path, typer.Option(metavar="FILE.npy", help="Gets float32 rows, one for each prompt.")],
+    model: ModelOption = None,
+    encoder: EncoderOption = None,
+) -> None:
+    """Encode prompts with the model's text encoder, for `generate --embeddings`."""
+    from mocara.authoring.request import parse_embed_request
+    from mocara.authoring.request_file import write_embeddings
+
+    parse_embed_request(prompts)
+    if out.suffix.lower() != ".npy":
+        raise InputError(f"--out must name a .npy file, not {out}.")
+    job = run_job(worker_options(None, model, encoder), "/embed", {"prompts": prompts})
+    write_embeddings(job["embeddings"], out)
