@@ -4,11 +4,11 @@ The Lab calls a host on the Qt thread, and no call may block. A future may be se
 user can act on is a `MocaraError`, whose message the Lab shows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mocara.motion.clip import Clip
 from mocara.retarget.character import Humanoid
@@ -28,17 +28,14 @@ class Export:
     """A take on its way out of the Lab."""
 
     name: str  # such as AS_Kimodo_<job>_C01, without the target
-    source_file: Path  # the generated .npz on SOMA, beside its record
+    source_file: Path  # a take's .npz, beside its record; or a file that the user opened
     clip: Clip  # on the character, as the viewport shows it
-    posed: bool  # AutoPose has changed `clip`, so it must be saved as it is and not retargeted again
-    tags: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class TrackSection:
+class TrackSection(NamedTuple):
+    start: int  # in display frames
+    end: int  # exclusive
     prompt: str
-    start_s: float  # in the sequence's time
-    end_s: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,8 @@ class Track:
     key: str  # by which the host finds it again
     label: str  # the sequence and the character
     sections: tuple[TrackSection, ...]  # in order
+    fps: float  # the display rate
+    playback: tuple[int, int]  # start and end
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class MenuEntry:
 class LabHost(Protocol):
     @property
     def runtime(self) -> Host:
-        """For Doctor and Setup. Its `project_dir` is set in the editor, and only there."""
+        """For Doctor. Its `project_dir` is set in the editor, and only there."""
 
     @property
     def settings_dir(self) -> Path:
@@ -75,6 +74,9 @@ class LabHost(Protocol):
 
     def character(self) -> Future[Character]:
         """The target. Asked when the window opens, and again after the settings change."""
+
+    def set_up(self, model: str | None, say: Callable[[str], None]) -> Future[None]:
+        """Setup's stages, without Doctor. The user has accepted the licences. `say` may be called on any thread."""
 
     def show(self, clip: Clip | None) -> None:
         """Have the real character play this clip, which is on its skeleton, with no asset. None removes it."""
@@ -98,7 +100,7 @@ class LabHost(Protocol):
         """Asked about once a second while it is shown. None once it is gone."""
 
     def write_track(self, track: Track) -> Future[Track]:
-        """Make its sections these, as one undo step. Gives them as they then are, on the sequence's frames."""
+        """Make its sections these, as one undo step. Gives the track as it then is."""
 
     def menu(self) -> Future[Sequence[MenuEntry]]:
         """What the Mocara menu offers now."""

@@ -27,22 +27,21 @@ class WorkerLink:
         settings: Settings,
         output_dir: Path,
         say: Say,
-        on_queued: Callable[[Json], None],
-        on_progress: Callable[[Json], None],
+        on_state: Callable[[Json], None],
         cancelled: threading.Event,
     ) -> Json:
-        """The record of the finished generation. `on_progress` gets the job's state about ten times a second."""
+        """The record of the finished generation. `on_state` gets the job's first state, then ten a second."""
 
         def report(job: Json) -> None:
             if cancelled.is_set():
                 raise JobCancelledError
-            on_progress(job)
+            on_state(job)
 
         worker = self.open(settings, output_dir, say)
         if cancelled.is_set():
             raise JobCancelledError
         try:
-            return dict(worker.run("/generate", request, report, on_queued)["provenance"])
+            return dict(worker.run("/generate", request, report, on_state)["provenance"])
         except launcher.JobLostError:
             with suppress(MocaraError):  # so that it loads while the user reads; the next job would report a failure
                 self.open(settings, output_dir, say)
