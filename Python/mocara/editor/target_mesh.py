@@ -14,19 +14,23 @@ _MANNEQUINS = ("skm_manny", "skm_manny_simple", "skm_quinn", "skm_quinn_simple")
 
 def find_target(project: Project, mesh_path: str | None = None) -> Steps[Character]:
     """The mesh that is named, or else that of the `TargetMesh` setting, or else the project's mannequin."""
-    mesh = yield from _find_mesh(project, mesh_path)
+    return (yield from character_of(project, (yield from find_mesh(project, mesh_path))))
+
+
+def character_of(project: Project, mesh: unreal.SkeletalMesh) -> Steps[Character]:
+    """By the project's mapping for the mesh, if it has one."""
     (skeleton, scales), path = meshes.read_skeleton(mesh), assets.path_of(mesh)
     humanoid = yield from in_background(lambda _: project_mappings.humanoid_of(project.folder, path, skeleton))
     return Character(mesh.get_name(), mesh, humanoid, scales)
 
 
 def save_mapping(project: Project, mesh_path: str | None) -> Steps[None]:
-    mesh = yield from _find_mesh(project, mesh_path)
+    mesh = yield from find_mesh(project, mesh_path)
     (skeleton, _), path = meshes.read_skeleton(mesh), assets.path_of(mesh)
     log.say((yield from in_background(lambda _: project_mappings.save_mapping(project.folder, path, skeleton))))
 
 
-def _find_mesh(project: Project, named: str | None) -> Steps[unreal.SkeletalMesh]:
+def find_mesh(project: Project, named: str | None) -> Steps[unreal.SkeletalMesh]:
     yield from assets.wait_until_usable()
     text = (named or project.settings.target_mesh).strip()
     # Copy Reference gives Class'/Game/Folder/Name.Name'.

@@ -6,7 +6,22 @@ import numpy as np
 
 from mocara.motion.arrays import Floats
 from mocara.retarget.character import Humanoid
+from mocara.retarget.roles import ARM_PARTS, LEG_PARTS, SIDES
 from mocara.retarget.transfer import size_ratio
+
+_MANNEQUIN_BONES = {"Hips": "pelvis", "Spine1": "spine_01", "Head": "head"} | {
+    side + role: f"{bone}_{side[0].lower()}"
+    for side in SIDES
+    for role, bone in zip(
+        (*ARM_PARTS, *LEG_PARTS), ("upperarm", "lowerarm", "hand", "thigh", "calf", "foot"), strict=True
+    )
+}
+
+
+def is_built_in(humanoid: Humanoid) -> bool:
+    """Whether it has the skeleton of a mannequin or a MetaHuman, so that its mapping needs no look."""
+    names = {role: humanoid.skeleton.joint_names[joint].lower() for role, joint in humanoid.roles.joints.items()}
+    return _MANNEQUIN_BONES.items() <= names.items()
 
 
 def fingerprint(humanoid: Humanoid) -> str:
