@@ -6,9 +6,9 @@ def _start_mocara() -> object:
     from pathlib import Path
 
     sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "Python"))
-    from mocara.editor.console import Console
+    from mocara.editor.start_up import start
 
-    return Console()
+    return start()
 
 
 Mocara = _start_mocara()

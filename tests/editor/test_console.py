@@ -6,6 +6,7 @@ from importlib import import_module
 
 import pytest
 
+from devtools import auto_complete
 from mocara.runtime import environment
 from mocara.runtime.errors import MocaraError
 from tests.editor.stories import PLUGIN, answer, problems, write_settings
@@ -30,6 +31,7 @@ def test_an_unknown_command_lists_the_commands_and_each_is_offered_by_auto_compl
     (line,) = answer(open_editor(), "py Mocara.Dance")
     offered = re.findall(r'Command="py Mocara\.(\w+)"', (PLUGIN / "Config" / "Input.ini").read_text())
     assert line.endswith(f"The commands are {', '.join(offered)}.")
+    assert auto_complete.INI.read_text("utf-8") == auto_complete.ini_text(), "Run: python -m devtools.auto_complete"
 
 
 def test_a_commandlet_is_told_why_nothing_would_happen(open_editor):

@@ -14,13 +14,15 @@ import json, sys, threading
 from pathlib import Path
 plugin, folder = map(Path, sys.argv[1:])
 sys.path.append(str(plugin))
+from tests.simulated_editor.api.menus import open_menu
 from tests.simulated_editor.editor import SimulatedEditor
 
 with SimulatedEditor(folder, plugins=[plugin]) as editor:
     started = {
-        "modules": sorted(name for name in sys.modules if name.startswith("mocara")),
+        "layers": sorted({name.split(".")[1] for name in sys.modules if name.startswith("mocara.")}),
+        "menu": list(open_menu("LevelEditor.MainMenu.Window")),
         "names": sorted(name for name in editor.console_globals if not name.startswith("__")),
-        "activity": [len(editor.calls), len(editor.log), threading.active_count()],
+        "activity": [len(editor.tick_callbacks), len(editor.log), threading.active_count()],
     }
     editor.console('py Mocara.Generate("A person waves")')
     editor.run_until_idle()
@@ -40,11 +42,12 @@ def watch(event, arguments):
 sys.addaudithook(watch)
 
 with SimulatedEditor(folder, plugins=[plugin]) as editor:
+    at_start = sorted(sys.modules)
     (editor.project_dir / "Config" / "Mocara.json").write_text('{"bAutoStartSidecar": false}')
     editor.console('py Mocara.Generate("A person waves")')
     editor.run_until_idle()
     import mocara.editor.fbx_export, mocara.editor.inspection
-    print(json.dumps([sorted(on_game_thread), sorted(sys.modules)]))
+    print(json.dumps([sorted(on_game_thread), sorted(sys.modules), at_start]))
 """
 
 
@@ -54,11 +57,10 @@ def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path
         [sys.executable, "-S", "-I", "-B", "-c", BARE_EDITOR, PLUGIN, tmp_path], capture_output=True, text=True
     )
     assert bare.returncode == 0, bare.stderr
-    assert json.loads(bare.stdout) == {
-        "modules": [
-            *("mocara", "mocara.editor", "mocara.editor.cancelling", "mocara.editor.console"),
-            *("mocara.editor.dispatcher", "mocara.editor.log", "mocara.runtime", "mocara.runtime.errors"),
-        ],
+    started = json.loads(bare.stdout)
+    assert "Mocara Tools" in started.pop("menu")
+    assert started == {
+        "layers": ["authoring", "editor", "runtime"],
         "names": ["Mocara"],
         "activity": [0, 0, 1],
         "log": [["error", "Mocara: The packages are not installed yet. Run: py Mocara.Setup"]],
@@ -67,10 +69,11 @@ def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path
 
 def test_packages_are_imported_off_the_game_thread_and_torch_not_at_all(set_up_machine, tmp_path):
     printed = subprocess.check_output([sys.executable, "-I", "-c", WATCHED_IMPORTS, PLUGIN, tmp_path])
-    on_game_thread, loaded = map(set, json.loads(printed))
+    on_game_thread, loaded, at_start = map(set, json.loads(printed))
     heavy = {"numpy", "scipy", "pydantic", "mocara.motion.soma", "mocara.retarget.source"}
     heavy |= {name for name in loaded if name.startswith(("mocara.motion", "mocara.retarget", "mocara.authoring"))}
-    assert heavy <= loaded and "torch" not in loaded
+    heavy -= set(at_start)
+    assert "numpy" in heavy and heavy <= loaded and "torch" not in loaded
     assert "mocara.editor.clip_import" in on_game_thread and not heavy & on_game_thread
 
 

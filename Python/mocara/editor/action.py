@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from enum import Enum, auto
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mocara.editor import dispatcher, log
 from mocara.editor.dispatcher import Steps
@@ -23,7 +23,7 @@ class Action(NamedTuple):
     name: str  # in the console, after `Mocara.`
     label: str
     tip: str
-    make_task: Callable[..., Steps[None]]  # gets no arguments from a menu, and raises TypeError for the wrong ones
+    make_task: Callable[..., Steps[Any]]  # gets no arguments from a menu, and raises TypeError for the wrong ones
     usage: str = ""  # needed only if there are arguments
     group: str = ""  # the heading of its section in a menu
     submenu: str = ""
@@ -46,12 +46,12 @@ class Action(NamedTuple):
             return False
 
 
-def in_project(module: str, function: str, *arguments: object) -> Steps[None]:
+def in_project(module: str, function: str, *arguments: object) -> Steps[Any]:
     """Runs `function(project, *arguments)` of a module under `editor`, which can be imported only with the packages."""
     from mocara.editor.project import open_project
 
     project = yield from open_project()
-    yield from getattr(import_module(f"mocara.editor.{module}"), function)(project, *arguments)
+    return (yield from getattr(import_module(f"mocara.editor.{module}"), function)(project, *arguments))
 
 
 def typed_text(value: object) -> str:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import unreal
 
@@ -29,14 +29,14 @@ class _Dispatcher:
     """Ticks only while it has tasks, so an idle editor pays nothing."""
 
     def __init__(self) -> None:
-        self._tasks: list[Steps[None]] = []
+        self._tasks: list[Steps[Any]] = []
         self._tick_handle: object = None
         self._shutdown_handle: object = None
-        self._stepping: Steps[None] | None = None
-        self._using_assets: set[Steps[None]] = set()
+        self._stepping: Steps[Any] | None = None
+        self._using_assets: set[Steps[Any]] = set()
         self._holding = False
 
-    def start(self, task: Steps[None]) -> None:
+    def start(self, task: Steps[Any]) -> None:
         if self._shutdown_handle is None:
             self._shutdown_handle = unreal.register_python_shutdown_callback(self._shut_down)
         if self._tick_handle is None:
@@ -67,7 +67,7 @@ class _Dispatcher:
         if not self._tasks:
             self._stop_ticking()
 
-    def _held(self) -> set[Steps[None]]:
+    def _held(self) -> set[Steps[Any]]:
         was_holding, self._holding = self._holding, bool(self._using_assets) and _is_playing()
         if self._holding and not was_holding:
             log.say("Waiting for Play In Editor to stop, as assets cannot be changed during it.")
@@ -94,7 +94,7 @@ def _is_playing() -> bool:
     return level_editor is not None and level_editor.is_in_play_in_editor()
 
 
-def _step(task: Steps[None]) -> bool:
+def _step(task: Steps[Any]) -> bool:
     """Whether the task has more to do."""
     try:
         next(task)

@@ -9,6 +9,10 @@ def project_dir() -> Path:
     return _full(unreal.Paths.project_dir())
 
 
+def log_dir() -> Path:
+    return _full(unreal.Paths.project_log_dir())
+
+
 def interpreter() -> Path:
     """The editor's Python. `sys.executable` is the editor itself."""
     return _full(unreal.get_interpreter_executable_path())

@@ -1,0 +1,31 @@
+"""Qt's application object, which other plugins may share and whose event loop the editor never runs."""
+
+import sys
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from mocara.runtime.errors import MocaraError
+
+
+def exists() -> bool:
+    return QApplication.instance() is not None
+
+
+def application() -> QApplication:
+    """The one that is there, since a second would crash, or else a new one."""
+    found = QApplication.instance()
+    if found is None:
+        found = QApplication(["Mocara"])
+        found.setQuitOnLastWindowClosed(False)
+    if not isinstance(found, QApplication):
+        raise MocaraError("Another plugin has started Qt without widgets.")
+    return found
+
+
+def pump() -> None:
+    """One turn of the event loop."""
+    # On Windows the editor's own loop delivers Qt's messages, and Qt's would deliver the editor's inside a tick.
+    if sys.platform != "win32" or QApplication.platformName() != "windows":
+        QApplication.processEvents()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

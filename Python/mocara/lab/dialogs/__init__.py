@@ -1,0 +1,1 @@
+"""Small windows. Each takes plain values, and none runs an event loop."""
