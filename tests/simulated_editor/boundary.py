@@ -37,6 +37,8 @@ def exposed(function):
         process.editor.calls[function.__name__] += 1
         if (fault := process.editor.broken.get(function.__name__)) is not None:
             return fault()
+        if args and getattr(args[0], "_destroyed", False):
+            raise Exception(f"{type(args[0]).__name__}: Internal Error - ObjectInstance is null!")
         bound = signature.bind(*args, **keywords)
         bound.apply_defaults()
         for name, value in bound.arguments.items():

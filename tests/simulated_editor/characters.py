@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tests.simulated_editor import process
-from tests.simulated_editor.api.meshes import Actor, SkeletalMeshComponent, new_mesh, new_skeleton
+from tests.simulated_editor.api.actors import Actor, SceneComponent
+from tests.simulated_editor.api.meshes import Character, SkeletalMesh, SkeletalMeshComponent, new_mesh, new_skeleton
 from tests.simulated_editor.bones import Bones, inverted, matrices_of, turned
 
 MANNEQUINS = "/Game/Characters/Mannequins/Meshes"
@@ -64,16 +65,25 @@ def add_character(package, bones, skeleton_bones=None):
     return mesh
 
 
-def metahuman_actor(body_bones):
-    """Its face, which also has `root` and `pelvis`, and its clothes, which follow the body, come before the body."""
-    face_bones = body_bones.first(body_bones.find("head") + 1)
-    actor, components = Actor(), {name: SkeletalMeshComponent() for name in ("Face", "Torso", "Body")}
-    for name, component in components.items():
-        component._name, component._outer = name, actor
-        component._mesh = add_character(f"/Game/MetaHumans/Ada/{name}", face_bones if name == "Face" else body_bones)
-    components["Torso"]._values["leader_pose_component"] = components["Body"]
-    actor._components = list(components.values())
+def character_actor(mesh):
+    actor = Character()
+    actor.mesh._mesh, actor.mesh._has_blueprint = mesh, True
     return actor
+
+
+def metahuman_actor(body_mesh):
+    """Its face, which also has `root` and `pelvis`, and its clothes, which follow the body, come before the body."""
+    actor, bones = Actor(), body_mesh._bones
+    actor._attach(SceneComponent(), "Root")
+    face, torso, body = (actor._attach(SkeletalMeshComponent(), name) for name in ("Face", "Torso", "Body"))
+    for part, part_bones in ((face, bones.first(bones.find("head") + 1)), (torso, bones)):
+        package = f"{body_mesh._package}_{part._name}"
+        part._mesh = process.editor.content.find(package) or add_character(package, part_bones)
+    body._mesh, body._has_blueprint, torso._values["leader_pose_component"] = body_mesh, True, body
+    return actor
+
+
+ACTOR_KINDS = {"actor": SkeletalMesh._new_actor, "character": character_actor, "metahuman": metahuman_actor}
 
 
 def played(sequence, mesh):

@@ -3,6 +3,9 @@
 import io
 import pickle
 import re
+from copy import deepcopy
+
+from tests.simulated_editor import process
 
 
 class Content:
@@ -62,6 +65,12 @@ class _Reader(pickle.Unpickler):
 def _pickled(asset):
     _Writer(buffer := io.BytesIO()).dump(vars(asset))
     return buffer.getvalue()
+
+
+def duplicated(original, shared=()):
+    """A deep copy, which refers to the same assets and the same `shared` objects."""
+    memo = {id(each): each for each in (*process.editor.content.assets.values(), *shared) if each is not original}
+    return deepcopy(original, memo)
 
 
 def _key(path):

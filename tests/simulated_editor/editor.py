@@ -16,6 +16,7 @@ from tests.simulated_editor import process
 from tests.simulated_editor.api import Unreal
 from tests.simulated_editor.content import Content
 from tests.simulated_editor.history import History
+from tests.simulated_editor.level import Level
 
 
 class SimulatedEditor:
@@ -29,10 +30,11 @@ class SimulatedEditor:
         for path in (self.project_dir / "Config", self.binaries_dir):
             path.mkdir(parents=True, exist_ok=True)
         self.interpreter = Path(sys.executable)
-        self.content = Content()
+        self.content, self.level = Content(), Level()
         self.faults = []
         self.broken = {}  # engine functions to replace, by name, each with a function of no arguments
         self.user_cancels = False  # in every progress dialog
+        self.unattended = False
 
     def __enter__(self):
         assert process.editor is None, "another simulated editor is running"
@@ -43,9 +45,13 @@ class SimulatedEditor:
         self.history, self.open_brackets, self.registry_ticks_left = History(), 0, 0
         self.playing, self.compressions = False, Counter()
         self.menus, self.browser_selection = {}, []
-        self.sequencer = SimpleNamespace(open_sequences=[], selection=[], locked=False, playhead=0)
+        self.sequencer = SimpleNamespace(
+            open_sequences=[], sub_sections=[], selection=[], spawned={}, locked=False, playhead=0
+        )
+        self.frame_count, self.ticks_running = 0, 0
         self.console_globals = {"__name__": "__main__"}
         self.content.reload()
+        self.level.reload(self.content)
         self._outside = sys.executable, list(sys.path)
         sys.executable, sys.modules["unreal"] = str(self.binaries_dir / "UnrealEditor"), self.unreal
         for plugin in self.plugins:
@@ -69,6 +75,7 @@ class SimulatedEditor:
 
     def tick(self):
         self._check_nothing_is_left_open()
+        self.frame_count += 1
         self.registry_ticks_left = max(self.registry_ticks_left - 1, 0)
         started = time.thread_time()
         self._run_tick_callbacks()
@@ -132,11 +139,14 @@ class SimulatedEditor:
     def _run_tick_callbacks(self):
         for handle, callback in list(self.tick_callbacks.items()):
             if handle in self.tick_callbacks and not self.commandlet:
+                self.ticks_running += 1
                 try:
                     callback(1 / 60)
                 except Exception as error:
                     self.faults.append(f"a tick callback raised {error!r}")
                     raise
+                finally:
+                    self.ticks_running -= 1
 
     def _check_nothing_is_left_open(self):
         if self.open_brackets or self.history.depth:

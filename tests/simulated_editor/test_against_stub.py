@@ -12,13 +12,15 @@ from tests.simulated_editor.api.values import EnumBase
 from tests.simulated_editor.boundary import Method, Property, Wrapper
 
 ADDED = {
+    # SlateScripting was off when the stub was made.
+    **dict.fromkeys(("ExecuteCommand", "ScriptingCommandInfo", "UICommandsScriptingSubsystem"), "5.6"),
     "IKRetargeterController.assign_ik_rig_to_all_ops": "5.7",
     "IKRetargetBatchOperation.run_batch_retarget": "5.8",
     "IKRetargetBatchOperationInputs": "5.8",
     "InterchangeGenericCommonSkeletalMeshesAndAnimationsProperties.try_auto_select_skeleton": "5.8",
     "SkeletalMesh.get_bone_parent": "5.8",
 }
-LOOSER_TYPES = {"SkeletalMeshComponent.leader_pose_component"}  # its class is not simulated
+LOOSER_TYPES = {"SkinnedMeshComponent.leader_pose_component"}  # of the class that declares it
 MEMBERS = dict(api.members())
 
 
@@ -124,7 +126,8 @@ def test_every_simulated_class_is_exported():
     def descendants(kind):
         return [found for child in kind.__subclasses__() for found in (child, *descendants(child))]
 
-    assert {*descendants(Wrapper), *descendants(EnumBase)} <= set(MEMBERS.values())
+    ours = {kind for kind in descendants(Wrapper) + descendants(EnumBase) if kind.__module__.startswith(api.__name__)}
+    assert ours <= set(MEMBERS.values())
 
 
 def test_the_simulation_imports_nothing_from_mocara():

@@ -2,9 +2,10 @@
 
 import pytest
 
+from tests.simulated_editor.animator import new_shot
 from tests.simulated_editor.api.menus import open_menu
-from tests.simulated_editor.api.sequencer import add_spawnable, move_playhead
-from tests.simulated_editor.characters import metahuman_actor, stand_in_mannequin
+from tests.simulated_editor.api.sequencer import move_playhead
+from tests.simulated_editor.characters import add_character, stand_in_mannequin
 from tests.simulated_editor.process import VERSIONS
 
 
@@ -50,15 +51,18 @@ def test_selecting_a_section_selects_neither_track_nor_binding(unreal, track):
     assert library.get_selected_sections()[0].get_typed_outer(unreal.MovieSceneTrack) is track
 
 
-def test_a_spawnable_resolves_only_while_spawned_and_its_body_is_not_its_first_mesh(unreal, sequence):
-    library, actor = unreal.LevelSequenceEditorBlueprintLibrary, metahuman_actor(stand_in_mannequin())
-    library.open_level_sequence(sequence)
-    binding_id = sequence.get_binding_id(add_spawnable(sequence, actor, range(10, 20)))
+def test_a_spawnable_resolves_only_while_spawned_and_its_body_is_not_its_first_mesh(unreal):
+    library, shot = unreal.LevelSequenceEditorBlueprintLibrary, new_shot()
+    ada = shot.add_character(add_character("/Game/Ada", stand_in_mannequin()), kind="metahuman", spawned=range(10, 20))
+    binding_id = shot.sequence.get_binding_id(ada.binding)
     assert not library.get_bound_objects(binding_id)
     move_playhead(10)
     face, clothes, body = library.get_bound_objects(binding_id)[0].get_components_by_class(unreal.SkeletalMeshComponent)
     assert (face.get_bone_name(1), face.get_num_bones(), body.get_name()) == ("pelvis", 10, "Body")
     assert clothes.leader_pose_component is body
+    move_playhead(20)
+    move_playhead(10)
+    assert not unreal.SystemLibrary.is_valid(body) and unreal.SystemLibrary.is_valid(ada.component)
 
 
 def test_sections_start_unbounded_and_are_stored_in_ticks(unreal, sequence, track):

@@ -9,6 +9,7 @@ from tests.simulated_editor.api.objects import Class, Object, StructBase
 from tests.simulated_editor.api.shell import log_error
 from tests.simulated_editor.api.values import Array, Name
 from tests.simulated_editor.boundary import Property
+from tests.simulated_editor.content import duplicated
 
 __all__ = [
     "AssetData",
@@ -147,9 +148,16 @@ class EditorAssetLibrary(Object):
         return True
 
     @classmethod
+    @_in_play_mode(None)
+    def duplicate_loaded_asset(cls, source_asset: Object, destination_asset_path: str) -> Object:
+        content, package = process.editor.content, destination_asset_path.partition(".")[0]
+        return content.add(package, duplicated(source_asset)) if content.is_free(package) else None
+
+    @classmethod
     @_in_play_mode(False)
     def delete_loaded_asset(cls, asset_to_delete: Object) -> bool:
         process.editor.content.remove(asset_to_delete)
+        asset_to_delete._deleted = True
         process.editor.history.clear()
         return True
 

@@ -101,6 +101,7 @@ def _run(inputs):
 def _retargeted(source, inputs):
     retargeter, source_mesh, target_mesh = inputs.ik_retarget_asset, inputs.source_mesh, inputs.target_mesh
     result = new_sequence(target_mesh.skeleton, source._rate, source._key_count)
+    result._copy_extras(source)
     if not (retargeter._rigs.get(SOURCE) and retargeter._rigs.get(TARGET) and retargeter._ops):
         log_warning("Unable to initialize the IK Retargeter. Newly created animations were not retargeted!")
         return result

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from tests.simulated_editor.api.objects import Class, Object, StructBase
+from tests.simulated_editor.api.actors import Actor, SceneComponent
+from tests.simulated_editor.api.objects import Object, StructBase
 from tests.simulated_editor.api.shell import log_warning
 from tests.simulated_editor.api.structs import Transform
 from tests.simulated_editor.api.values import Array, EnumBase, Name
 from tests.simulated_editor.bones import matrices_of, xyzw_of
 from tests.simulated_editor.boundary import Property
+from tests.simulated_editor.placements import Placement
 from tests.simulated_editor.process import since
 
-__all__ = ["Actor", "ActorComponent", "AnimPose", "AnimPoseSpaces", "SkeletalMesh", "SkeletalMeshComponent", "Skeleton"]
+__all__ = [
+    "AnimPose",
+    "AnimPoseSpaces",
+    "Character",
+    "SkeletalMesh",
+    "SkeletalMeshActor",
+    "SkeletalMeshComponent",
+    "Skeleton",
+    "SkinnedMeshComponent",
+]
 
 
 class AnimPoseSpaces(EnumBase):
@@ -60,6 +71,11 @@ class SkeletalMesh(Object):
     _class_path = "/Script/Engine.SkeletalMesh"
     skeleton = Property(Skeleton, read_only=True)
 
+    def _new_actor(self):
+        actor = SkeletalMeshActor()
+        actor._label, actor._first_mesh()._mesh = self.get_name(), self
+        return actor
+
     @since("5.8")
     def get_bone_parent(self, bone_name: Name) -> Name:
         return _parent_name(self._bones, bone_name)
@@ -82,16 +98,20 @@ def _parent_name(bones, name):
     return bones.names[bones.parents[bone]] if bone else "None"
 
 
-class ActorComponent(Object):
-    _name = "None"
-
-    def get_name(self) -> str:
-        return self._name
-
-
-class SkeletalMeshComponent(ActorComponent):
+class SkinnedMeshComponent(SceneComponent):
     leader_pose_component = Property(Object, read_only=True)
     _mesh = None
+
+    def set_leader_pose_component(self, new_leader_bone_component: SkinnedMeshComponent):
+        self._values["leader_pose_component"] = new_leader_bone_component
+
+    def get_bone_index(self, bone_name: Name) -> int:
+        bone = self._mesh and self._mesh._bones.find(bone_name)
+        return -1 if bone is None else bone
+
+
+class SkeletalMeshComponent(SkinnedMeshComponent):
+    _has_blueprint = False
 
     def set_skeletal_mesh_asset(self, new_mesh: SkeletalMesh):
         self._mesh = new_mesh
@@ -113,8 +133,21 @@ class SkeletalMeshComponent(ActorComponent):
         return Transform._of(bones.translations[bone_index], bones.xyzw[bone_index], bones.scales[bone_index])
 
 
-class Actor(Object):
-    _components = ()
+class SkeletalMeshActor(Actor):
+    skeletal_mesh_component = Property(SkeletalMeshComponent, read_only=True)
 
-    def get_components_by_class(self, component_class: Class = None) -> Array[ActorComponent]:
-        return [component for component in self._components if isinstance(component, component_class._type)]
+    def __init__(self):
+        super().__init__()
+        self._values["skeletal_mesh_component"] = self._attach(SkeletalMeshComponent(), "SkeletalMeshComponent0")
+
+
+class Character(Actor):
+    """Its root is a capsule's centre, and it faces +X, so its mesh is lowered and turned."""
+
+    mesh = Property(SkeletalMeshComponent, read_only=True)
+
+    def __init__(self):
+        super().__init__()
+        self._attach(SceneComponent(), "CollisionCylinder")
+        standing = Placement.of((0, 0, -90), (0, 0, -90))
+        self._values["mesh"] = self._attach(SkeletalMeshComponent(), "CharacterMesh0", standing)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cache
 
 from tests.simulated_editor import process
@@ -39,7 +40,8 @@ class StructBase(Wrapper):
 
 class Object(Wrapper):
     _package = None  # an asset's, such as /Game/Folder/Name
-    _outer = None
+    _outer = _name = None
+    _destroyed = _deleted = False  # an actor or its component; an asset
 
     def __init__(self):
         process.check_thread()
@@ -54,9 +56,14 @@ class Object(Wrapper):
         return cls
 
     def get_name(self) -> str:
-        return self._package.rpartition("/")[2] if self._package else type(self).__name__
+        return self._package.rpartition("/")[2] if self._package else self._name or type(self).__name__
+
+    def get_outer(self):
+        return self._outer
 
     def get_path_name(self) -> str:
+        if self._outer is not None:
+            return self._outer.get_path_name() + (":" if self._outer._package else ".") + self.get_name()
         return f"{self._package or '/Engine/Transient'}.{self.get_name()}"
 
     def get_typed_outer(self, type):
@@ -74,6 +81,19 @@ class Object(Wrapper):
     def set_editor_property(self, name: str, value):
         process.editor.history.record(self)
         self._property(name).write(self, value)
+
+
+class Names:
+    """Names that are unique within one outer only. Undo does not free one."""
+
+    def __init__(self):
+        self._used = Counter()
+
+    def adopt(self, outer, child):
+        kind = type(child).__name__
+        child._outer, child._name = outer, f"{kind}_{self._used[kind]}"
+        self._used[kind] += 1
+        return child
 
 
 class Class(Object):

@@ -1,207 +1,57 @@
-"""Level sequences and the Sequencer. Calls take display frames, ends are exclusive, and storage is in ticks."""
+"""The Sequencer window: what is open and has the focus, the playhead, the selection, and the actors it spawns."""
 
 from __future__ import annotations
 
-import math
-from fractions import Fraction
-
 from tests.simulated_editor import process
-from tests.simulated_editor.api.assets import Factory
-from tests.simulated_editor.api.objects import Class, Object, StructBase
+from tests.simulated_editor.api.channels import FRAMES, MovieSceneTimeUnit, ticks_of, time_of
+from tests.simulated_editor.api.meshes import SkeletalMesh
+from tests.simulated_editor.api.objects import Object, StructBase
+from tests.simulated_editor.api.sequences import (
+    LevelSequence,
+    MovieSceneBindingProxy,
+    MovieSceneObjectBindingID,
+    MovieSceneSequence,
+)
 from tests.simulated_editor.api.shell import log_warning
-from tests.simulated_editor.api.structs import FrameNumber, FrameRate
-from tests.simulated_editor.api.values import Array, Map, Text
+from tests.simulated_editor.api.structs import FrameTime
+from tests.simulated_editor.api.sub_sequences import MovieSceneSubSection
+from tests.simulated_editor.api.tracks import MovieSceneSection, MovieSceneTrack
+from tests.simulated_editor.api.values import Array, Name
 from tests.simulated_editor.boundary import Property
+from tests.simulated_editor.content import duplicated
+from tests.simulated_editor.evaluation import Moments, playing_scenes, playing_sections
 
 __all__ = [
-    "LevelSequence",
     "LevelSequenceEditorBlueprintLibrary",
-    "LevelSequenceFactoryNew",
-    "MovieScene",
-    "MovieSceneBindingProxy",
-    "MovieSceneCVarOverrides",
-    "MovieSceneCVarSection",
-    "MovieSceneCVarTrack",
-    "MovieSceneObjectBindingID",
-    "MovieSceneSection",
-    "MovieSceneTrack",
+    "LevelSequenceEditorSubsystem",
+    "MovieSceneSequencePlaybackParams",
+    "SequencerChannelProxy",
 ]
 
-TICKS_PER_SECOND = 24000
+
+class MovieSceneSequencePlaybackParams(StructBase):
+    frame = Property(FrameTime)
+
+    def __init__(self, frame=None):
+        self._fill(frame=frame or FrameTime())
 
 
-class MovieScene(Object):
-    def __init__(self):
-        super().__init__()
-        self._display_rate, self._playback_ticks = Fraction(30), (0, 5 * TICKS_PER_SECOND)
-        self._bound, self._tracks = [], []  # the index in `_bound` is a binding's id
-        self._spawned_frames = {}  # a spawnable's range, by id
+class SequencerChannelProxy(StructBase):
+    channel_name, section = Property(Name), Property(MovieSceneSection)
 
-    def _to_ticks(self, frame):
-        return round(frame * TICKS_PER_SECOND / self._display_rate)
-
-    def _to_frame(self, ticks):
-        return math.floor(ticks * self._display_rate / TICKS_PER_SECOND)
-
-
-class MovieSceneSection(Object):
-    pre_roll_frames = Property(FrameNumber, FrameNumber, editor_only=True)  # in ticks, despite its name
-    _start_ticks = _end_ticks = None
-    _active, _row = True, 0
-
-    def _frame(self, ticks):
-        if ticks is None:
-            raise RuntimeError("Section does not have a start or end frame")
-        return self.get_typed_outer(MovieScene)._to_frame(ticks)
-
-    def set_range(self, start_frame: int, end_frame: int):
-        self._start_ticks, self._end_ticks = map(self.get_typed_outer(MovieScene)._to_ticks, (start_frame, end_frame))
-
-    def has_start_frame(self) -> bool:
-        return self._start_ticks is not None
-
-    def has_end_frame(self) -> bool:
-        return self._end_ticks is not None
-
-    def get_start_frame(self) -> int:
-        return self._frame(self._start_ticks)
-
-    def get_end_frame(self) -> int:
-        return self._frame(self._end_ticks)
-
-    def set_is_active(self, is_active: bool):
-        self._active = is_active
-
-    def is_active(self) -> bool:
-        return self._active
-
-    def set_row_index(self, new_row_index: int):
-        self._row = new_row_index
-
-    def get_row_index(self) -> int:
-        return self._row
-
-
-class MovieSceneCVarOverrides(StructBase):
-    values_by_c_var = Property(Map[str, str], dict, editor_only=True)
-
-
-class MovieSceneCVarSection(MovieSceneSection):
-    console_variables = Property(MovieSceneCVarOverrides, MovieSceneCVarOverrides, editor_only=True)
-
-    def _variables(self):
-        return self.get_editor_property("console_variables").get_editor_property("values_by_c_var")
-
-    def get_string(self) -> str:
-        return ", ".join(f"{name} {value}" for name, value in self._variables().items())
-
-    def set_from_string(self, string: str):
-        pieces = [[word for word in piece.split(" ") if word] for piece in string.split(",")]
-        overrides = MovieSceneCVarOverrides()
-        overrides.set_editor_property("values_by_c_var", dict(piece for piece in pieces if len(piece) == 2))
-        self._values["console_variables"] = overrides
-
-
-class MovieSceneTrack(Object):
-    def __init__(self):
-        super().__init__()
-        self._sections, self._name = [], type(self).__name__
-
-    def set_display_name(self, name: Text):
-        self._name = name
-
-    def get_display_name(self) -> Text:
-        return self._name
-
-    def add_section(self) -> MovieSceneSection:
-        self._sections.append(section := self._section_kind())
-        section._outer = self
-        return section
-
-    def get_sections(self) -> Array[MovieSceneSection]:
-        return self._sections
-
-    def remove_section(self, section: MovieSceneSection):
-        self._sections.remove(section)
-
-
-class MovieSceneCVarTrack(MovieSceneTrack):
-    _section_kind = MovieSceneCVarSection
-
-
-class MovieSceneObjectBindingID(StructBase):
-    pass
-
-
-class MovieSceneBindingProxy(StructBase):
-    def add_track(self, track_type: Class) -> MovieSceneTrack:
-        self._scene._tracks.append(track := track_type._type())
-        track._outer, track._binding = self._scene, self._id
-        return track
-
-    def get_tracks(self) -> Array[MovieSceneTrack]:
-        return [track for track in self._scene._tracks if track._binding == self._id]
-
-    def get_object_template(self) -> Object:
-        return self._scene._bound[self._id] if self._id in self._scene._spawned_frames else None
-
-
-def _binding(kind, scene, binding_id):
-    binding = kind()
-    binding._scene, binding._id = scene, binding_id
-    return binding
-
-
-class LevelSequence(Object):
-    _class_path = "/Script/LevelSequence.LevelSequence"
-
-    def __init__(self):
-        super().__init__()
-        self._scene = MovieScene()
-        self._scene._outer = self
-
-    def get_movie_scene(self) -> MovieScene:
-        return self._scene
-
-    def get_tick_resolution(self) -> FrameRate:
-        return FrameRate(TICKS_PER_SECOND)
-
-    def get_display_rate(self) -> FrameRate:
-        return FrameRate(*self._scene._display_rate.as_integer_ratio())
-
-    def set_display_rate(self, display_rate: FrameRate):
-        self._scene._display_rate = Fraction(display_rate.numerator, display_rate.denominator)
-
-    def get_playback_start(self) -> int:
-        return self._scene._to_frame(self._scene._playback_ticks[0])
-
-    def get_playback_end(self) -> int:
-        return self._scene._to_frame(self._scene._playback_ticks[1])
-
-    def set_playback_start(self, start_frame: int):
-        self._scene._playback_ticks = self._scene._to_ticks(start_frame), self._scene._playback_ticks[1]
-
-    def add_possessable(self, object_to_possess: Object) -> MovieSceneBindingProxy:
-        self._scene._bound.append(object_to_possess)
-        return self.get_bindings()[-1]
-
-    def get_bindings(self) -> Array[MovieSceneBindingProxy]:
-        return [_binding(MovieSceneBindingProxy, self._scene, index) for index in range(len(self._scene._bound))]
-
-    def get_binding_id(self, binding: MovieSceneBindingProxy) -> MovieSceneObjectBindingID:
-        return _binding(MovieSceneObjectBindingID, binding._scene, binding._id)
-
-
-class LevelSequenceFactoryNew(Factory):
-    def _create(self):
-        return LevelSequence()
+    def __init__(self, channel_name="None", section=None):
+        self._fill(channel_name=channel_name, section=section)
 
 
 class LevelSequenceEditorBlueprintLibrary(Object):
     @classmethod
     def open_level_sequence(cls, level_sequence: LevelSequence) -> bool:
-        process.editor.sequencer.open_sequences = [level_sequence]
+        show([level_sequence], [], level_sequence._scene._to_frame(level_sequence._scene._playback_ticks[0]))
         return True
+
+    @classmethod
+    def close_level_sequence(cls):
+        show([], [], 0)
 
     @classmethod
     def get_current_level_sequence(cls) -> LevelSequence:
@@ -209,51 +59,179 @@ class LevelSequenceEditorBlueprintLibrary(Object):
 
     @classmethod
     def get_focused_level_sequence(cls) -> LevelSequence:
-        return next(reversed(process.editor.sequencer.open_sequences), None)
+        return focused()
+
+    @classmethod
+    def get_sub_sequence_hierarchy(cls) -> Array[MovieSceneSubSection]:
+        return process.editor.sequencer.sub_sections
+
+    @classmethod
+    def focus_level_sequence(cls, sub_section: MovieSceneSubSection):
+        sequencer, inner = process.editor.sequencer, sub_section._sequence
+        seconds = sub_section._inner_seconds(sequencer.playhead / focused()._scene._display_rate)
+        playhead = round(seconds * inner._scene._display_rate, 6)
+        show([*sequencer.open_sequences, inner], [*sequencer.sub_sections, sub_section], playhead)
+
+    @classmethod
+    def focus_parent_sequence(cls):
+        if (sequencer := process.editor.sequencer).sub_sections:
+            *above, section = sequencer.sub_sections
+            seconds = section._outer_seconds(sequencer.playhead / focused()._scene._display_rate)
+            show(sequencer.open_sequences[:-1], above, round(seconds * section._scene()._display_rate, 6))
 
     @classmethod
     def is_level_sequence_locked(cls) -> bool:
-        """Scripts can still edit a locked sequence, so they have to ask."""
-        return process.editor.sequencer.locked
+        """Scripts can still add to a locked sequence, so they have to ask."""
+        return process.editor.sequencer.locked or bool(focused() and focused()._scene._read_only)
+
+    @classmethod
+    def refresh_current_level_sequence(cls):
+        """It only redraws the window."""
+
+    @classmethod
+    def force_update(cls):
+        move_playhead(process.editor.sequencer.playhead)
+
+    @classmethod
+    def get_local_position(cls, time_unit: MovieSceneTimeUnit = FRAMES) -> MovieSceneSequencePlaybackParams:
+        if focused() is None:
+            return MovieSceneSequencePlaybackParams()
+        scene = focused()._scene
+        time = time_of(scene, scene._to_ticks(process.editor.sequencer.playhead), time_unit)
+        return MovieSceneSequencePlaybackParams(time)
+
+    @classmethod
+    def set_local_position(
+        cls, playback_params: MovieSceneSequencePlaybackParams, time_unit: MovieSceneTimeUnit = FRAMES
+    ):
+        if focused() is not None:
+            scene, time = focused()._scene, playback_params.frame
+            ticks = ticks_of(scene, time.frame_number, time_unit, time.sub_frame)
+            move_playhead(ticks * scene._display_rate / scene._tick_rate)
+
+    @classmethod
+    def get_selection_range_start(cls) -> int:
+        return _selected_frames()[0]
+
+    @classmethod
+    def get_selection_range_end(cls) -> int:
+        return _selected_frames()[1]
+
+    @classmethod
+    def set_selection_range_start(cls, new_frame: int):
+        scene = focused()._scene
+        scene._selected_ticks = scene._to_ticks(new_frame), scene._selected_ticks[1]
+
+    @classmethod
+    def set_selection_range_end(cls, new_frame: int):
+        scene = focused()._scene
+        scene._selected_ticks = scene._selected_ticks[0], scene._to_ticks(new_frame)
+
+    @classmethod
+    def empty_selection(cls):
+        process.editor.sequencer.selection = []
 
     @classmethod
     def select_sections(cls, sections: Array[MovieSceneSection]):
-        process.editor.sequencer.selection = list(sections)
+        _add_to_selection(sections)
+
+    @classmethod
+    def select_tracks(cls, tracks: Array[MovieSceneTrack]):
+        _add_to_selection(tracks)
+
+    @classmethod
+    def select_bindings(cls, object_bindings: Array[MovieSceneBindingProxy]):
+        _add_to_selection(object_bindings)
 
     @classmethod
     def get_selected_sections(cls) -> Array[MovieSceneSection]:
-        return _selected(MovieSceneSection)
+        return [section for section in _selected(MovieSceneSection) if _is_there(section)]
 
     @classmethod
     def get_selected_tracks(cls) -> Array[MovieSceneTrack]:
-        return _selected(MovieSceneTrack)
+        return [track for track in _selected(MovieSceneTrack) if track in track._outer._tracks]
 
     @classmethod
     def get_selected_bindings(cls) -> Array[MovieSceneBindingProxy]:
-        return _selected(MovieSceneBindingProxy)
+        return [binding for binding in _selected(MovieSceneBindingProxy) if binding._bound()]
+
+    @classmethod
+    def get_channels_with_selected_keys(cls) -> Array[SequencerChannelProxy]:
+        return [channel for channel in _selected(SequencerChannelProxy) if _is_there(channel.section)]
 
     @classmethod
     def get_bound_objects(cls, object_binding: MovieSceneObjectBindingID) -> Array[Object]:
-        scene, playhead = object_binding._scene, process.editor.sequencer.playhead
-        exists = playhead in scene._spawned_frames.get(object_binding._id, [playhead])
-        return [scene._bound[object_binding._id]] * exists
+        binding = MovieSceneBindingProxy(object_binding.get_editor_property("guid"), focused())
+        return [found] if (found := bound_object(binding)) is not None else []
+
+
+class LevelSequenceEditorSubsystem(Object):
+    def add_spawnable_from_instance(
+        self, sequence: MovieSceneSequence, object_to_spawn: Object
+    ) -> MovieSceneBindingProxy:
+        """From a mesh, and only in the sequence that has the focus."""
+        if sequence is not focused() or not isinstance(object_to_spawn, SkeletalMesh):
+            return MovieSceneBindingProxy()
+        with process.editor.history.step(sequence._scene):
+            return sequence._proxy(sequence._scene._add_spawnable(object_to_spawn._new_actor()))
+
+
+def focused():
+    return next(reversed(process.editor.sequencer.open_sequences), None)
+
+
+def show(open_sequences, sub_sections, playhead):
+    sequencer = process.editor.sequencer
+    sequencer.open_sequences, sequencer.sub_sections, sequencer.selection = open_sequences, sub_sections, []
+    sequencer.playhead = playhead
+    _spawn()
+
+
+def move_playhead(frame):
+    """As the user scrubs."""
+    process.editor.sequencer.playhead = frame
+    _spawn()
+    for scene in playing_scenes(Moments.at_playhead()):
+        for playing in playing_sections(scene, scene.owner._tracks):
+            for complaint in playing.owner._complaints():
+                log_warning(complaint)
+
+
+def bound_object(binding):
+    """The actor or component as it is at the playhead, or None."""
+    _spawn()
+    actor = (bound := binding._bound()) and process.editor.level.find(bound.actor)
+    return actor._component(bound.component) if actor and bound.component else actor
+
+
+def _spawn():
+    """Each spawn is a new actor."""
+    level, spawned = process.editor.level, process.editor.sequencer.spawned
+    wanted = {
+        bound.actor: bound.template
+        for scene, ticks, on, _ in playing_scenes(Moments.at_playhead())
+        for bound in scene._bindings.values()
+        if bound.template and on[0] and bound.spawned_ticks[0] <= ticks[0] < bound.spawned_ticks[1]
+    }
+    for identity in spawned.keys() - wanted.keys():
+        level.destroy(spawned.pop(identity))
+    for identity in wanted.keys() - spawned.keys():
+        spawned[identity] = level.add(duplicated(wanted[identity]))
+        spawned[identity]._identity = identity
+
+
+def _selected_frames():
+    return [focused()._scene._to_frame(ticks) for ticks in focused()._scene._selected_ticks] if focused() else [0, 0]
+
+
+def _add_to_selection(items):
+    selection = process.editor.sequencer.selection
+    selection += [item for item in items if item not in selection]
 
 
 def _selected(kind):
     return [item for item in process.editor.sequencer.selection if isinstance(item, kind)]
 
 
-def add_spawnable(sequence, actor, spawned_frames):
-    binding = sequence.add_possessable(actor)
-    sequence._scene._spawned_frames[binding._id] = spawned_frames
-    return binding
-
-
-def move_playhead(frame):
-    """As the user scrubs. An active CVar section under the playhead sets its variables, which do not exist."""
-    sequencer = process.editor.sequencer
-    sequencer.playhead, scene = frame, sequencer.open_sequences[-1]._scene
-    for section in (section for track in scene._tracks for section in track._sections if section._active):
-        if section._start_ticks is None or section._start_ticks <= scene._to_ticks(frame) < section._end_ticks:
-            for name in section._variables():
-                log_warning(f"Unable to find console variable '{name}'")
+def _is_there(section):
+    return section in section._outer._sections and section._outer in section._scene()._tracks

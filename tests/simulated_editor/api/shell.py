@@ -6,6 +6,7 @@ import os
 from enum import auto
 
 from tests.simulated_editor import process
+from tests.simulated_editor.api import ui
 from tests.simulated_editor.api.objects import Class, Object
 from tests.simulated_editor.api.values import EnumBase, Text
 from tests.simulated_editor.boundary import Wrapper, convert, exposed
@@ -90,6 +91,10 @@ class Paths(Object):
         return cls.project_dir() + "Saved/"
 
     @classmethod
+    def project_log_dir(cls) -> str:
+        return cls.project_saved_dir() + "Logs/"
+
+    @classmethod
     def convert_relative_path_to_full(cls, path: str, base_path: str = "") -> str:
         full = os.path.normpath(f"{base_path or process.editor.binaries_dir}/{path}" if path[:1] == "." else path)
         return full.replace(os.sep, "/") + "/" * path.endswith("/")
@@ -99,6 +104,20 @@ class SystemLibrary(Object):
     @classmethod
     def get_engine_version(cls) -> str:
         return f"{process.editor.version}.0-0+++UE5+Release-{process.editor.version}"
+
+    @classmethod
+    def get_frame_count(cls) -> int:
+        """It stands still while a dialog is up."""
+        return process.editor.frame_count
+
+    @classmethod
+    def is_unattended(cls) -> bool:
+        return process.editor.unattended or process.editor.commandlet
+
+    @classmethod
+    def is_valid(cls, object: Object) -> bool:
+        """A removed track or section stays valid, since the undo buffer holds it."""
+        return object is not None and not (object._destroyed or object._deleted)
 
     @classmethod
     def get_command_line(cls) -> str:
@@ -136,7 +155,13 @@ class EditorDialog(Object):
         cls, title: Text, message: Text, message_type: AppMsgType, default_value: AppReturnType = AppReturnType.NO
     ) -> AppReturnType:
         process.editor.show_dialog(str(title))
+        if message_type is AppMsgType.YES_NO and (said := ui.ask(title, message)) is not None:
+            return AppReturnType.YES if said else AppReturnType.NO
         return AppReturnType.OK if message_type is AppMsgType.OK else default_value
+
+    @classmethod
+    def show_object_details_view(cls, title: Text, out_object: Object) -> bool:
+        return ui.show_details(title, out_object)
 
 
 class ScopedSlowTask(Wrapper):
@@ -150,6 +175,10 @@ class ScopedSlowTask(Wrapper):
         return False
 
     def make_dialog(self, can_cancel: bool = False, allow_in_pie: bool = False):
+        self._shown = True
+
+    def make_dialog_delayed(self, delay: float, can_cancel: bool = False, allow_in_pie: bool = False):
+        """The work is taken to be slow."""
         self._shown = True
 
     def enter_progress_frame(self, work: float = 1.0, desc: Text = ""):

@@ -1,4 +1,4 @@
-"""Vectors, rotations and time."""
+"""Vectors, rotations, time and colour."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import math
 from tests.simulated_editor.api.objects import StructBase
 from tests.simulated_editor.boundary import Property, convert
 
-__all__ = ["FrameNumber", "FrameRate", "Quat", "Rotator", "Transform", "Vector"]
+__all__ = ["Color", "FrameNumber", "FrameRate", "FrameTime", "Quat", "Rotator", "Transform", "Vector"]
 
 
 class Vector(StructBase):
@@ -57,11 +57,14 @@ class Transform(StructBase):
         return transform
 
 
-def _made(kind, components):
+def _made(kind, components, fields="xyzw"):
     """By the engine itself, so nothing needs checking."""
     struct = object.__new__(kind)
-    vars(struct)["_values"] = dict(zip("xyzw", map(float, components), strict=False))
+    vars(struct)["_values"] = dict(zip(fields, map(float, components), strict=False))
     return struct
+
+
+NO_TURN = _made(Rotator, (0, 0, 0), ("roll", "pitch", "yaw"))
 
 
 class FrameNumber(StructBase):
@@ -71,11 +74,29 @@ class FrameNumber(StructBase):
         self._fill(value=value)
 
 
+class FrameTime(StructBase):
+    frame_number, sub_frame = Property(FrameNumber), Property(float)
+
+    def __init__(self, frame_number=None, sub_frame=0.0):
+        self._fill(frame_number=frame_number or FrameNumber(), sub_frame=sub_frame)
+
+    @classmethod
+    def _of(cls, frames):
+        return cls(FrameNumber(math.floor(frames)), float(frames % 1))
+
+
 class FrameRate(StructBase):
     numerator, denominator = Property(int), Property(int)
 
     def __init__(self, numerator=0, denominator=1):
         self._fill(numerator=numerator, denominator=denominator)
+
+
+class Color(StructBase):
+    b, g, r, a = Property(int), Property(int), Property(int), Property(int)
+
+    def __init__(self, b=0, g=0, r=0, a=0):
+        self._fill(b=b, g=g, r=r, a=a)
 
 
 def numbers(structs):
