@@ -15,7 +15,7 @@ from mocara.motion.tips import tip_offsets_m
 MIDDLE, LEFT, RIGHT, VISOR = range(4)
 COLOURS_RGB = np.array([(226, 229, 236), (72, 170, 255), (255, 146, 72), (34, 40, 56)])
 
-_PERSON_M = 1.75  # Sizes below are for a person this tall.
+PERSON_M = 1.75  # Sizes below are for a person this tall.
 _MAX_CAPSULES = 160
 _NO_SHIFT = np.zeros(3)
 _SIDE_NAMES = {
@@ -52,7 +52,7 @@ class _Builder:
         self._skeleton = anatomy.skeleton
         self._rest_rotations, self._rest_m = anatomy.skeleton.rest_pose
         self._tips_m = tip_offsets_m(anatomy.skeleton)
-        self._size = (anatomy.stature if anatomy.stature > 1e-4 else _PERSON_M) / _PERSON_M
+        self._size = (anatomy.stature if anatomy.stature > 1e-4 else PERSON_M) / PERSON_M
         self._capsules: list[tuple[tuple[int, int], Floats, Floats, int]] = []
 
     def build(self) -> Mannequin:
@@ -65,7 +65,7 @@ class _Builder:
             for joint in sorted(anatomy.body, key=lambda joint: -anatomy.lengths[joint])[:_MAX_CAPSULES]:
                 self._bone(joint, self._named_side([joint]), least_m=0.015)
         joints, shifts_m, radii_m, colours = map(np.array, zip(*self._capsules[:_MAX_CAPSULES], strict=True))
-        return Mannequin(joints, shifts_m, radii_m, colours, self._size * _PERSON_M, hips, thighs)
+        return Mannequin(joints, shifts_m, radii_m, colours, self._size * PERSON_M, hips, thighs)
 
     def _person(self, trunk: Trunk) -> tuple[int, int]:
         legs, arms = self._limbs(trunk.legs, apart_m=0.1), self._limbs(trunk.arms, apart_m=0.2)

@@ -1,0 +1,71 @@
+"""Painter paths from arrays. Qt reads them from its stream format, which spares a Python call for every point."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QByteArray, QDataStream, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+
+from mocara.lab.viewport.camera import Pixels
+from mocara.motion.arrays import Floats
+
+_MOVE, _LINE, _CURVE, _CONTROL = range(4)
+_ELEMENT = np.dtype([("kind", "<i4"), ("at", "<c16")])
+_WINDING = np.array([0, Qt.FillRule.WindingFill.value], "<i4").tobytes()
+_CAP = [_CURVE, _CONTROL, _CONTROL] * 2
+_CAPSULE = [_MOVE, *_CAP, _LINE, *_CAP]
+
+
+def polylines(points_px: Pixels, starts: Iterable[int] = (0,)) -> list[QPainterPath]:
+    """From `[N, points]`: a path for each run of rows that begins at one of `starts`."""
+    return _read(points_px, [_MOVE] + [_LINE] * (points_px.shape[1] - 1), starts)
+
+
+def capsules(ends_px: Pixels, radii_px: Floats, starts: Iterable[int] = (0,)) -> list[QPainterPath]:
+    """The outlines around pairs of circles `[N, 2]`, in runs as for `polylines`."""
+    spans_px = ends_px[:, ::-1] - ends_px
+    spans_px += np.where(np.abs(spans_px) < 1e-6, (1e-3, -1e-3), 0)
+    lengths_px = np.abs(spans_px)
+    # Each cap is two arcs of this angle. The larger circle shows more than its half.
+    arcs_rad = np.arccos(np.clip((radii_px[:, ::-1] - radii_px) / lengths_px, -1, 1))
+    tip, turn, handle = -spans_px / lengths_px * radii_px, np.exp(1j * arcs_rad), 4j / 3 * np.tan(arcs_rad / 4)
+    first, last, on, back = tip / turn, tip * turn, 1 + handle, 1 - handle
+    caps_px = np.stack([first, first * on, tip * back, tip, tip * on, last * back, last], axis=-1) + ends_px[..., None]
+    return _read(caps_px.reshape(len(ends_px), len(_CAPSULE)), _CAPSULE, starts)
+
+
+def dots(centres_px: Pixels, radius_px: float) -> QPainterPath:
+    return capsules(np.repeat(centres_px[:, None], 2, axis=1), np.full((len(centres_px), 2), radius_px))[0]
+
+
+def ribbons(lines_px: Pixels, width_px: float, starts: Iterable[int] = (0,)) -> list[QPainterPath]:
+    """Segments `[N, 2]` as shapes to fill, which is several times quicker than stroking them with a wide pen."""
+    spans_px = lines_px[:, 1:] - lines_px[:, :1]
+    sideways_px = 0.5j * width_px * spans_px / np.maximum(np.abs(spans_px), 1e-6)
+    return polylines(np.hstack([lines_px + sideways_px, lines_px[:, ::-1] - sideways_px]), starts)
+
+
+def hairline(painter: QPainter, path: QPainterPath, colour: QColor) -> None:
+    """One device pixel wide, for which Qt has a fast rasteriser."""
+    painter.strokePath(path, QPen(colour, 0))
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made
+
+
+def _read(points_px: Pixels, kinds: list[int], starts: Iterable[int]) -> list[QPainterPath]:
+    elements = np.empty(points_px.shape, _ELEMENT)
+    elements["kind"], elements["at"] = kinds, points_px
+    runs = [elements[start:stop] for start, stop in pairwise([*starts, len(elements)])]
+    data = b"".join(run.size.to_bytes(4, "little") + run.tobytes() + _WINDING for run in runs if run.size)
+    stream = QDataStream(QByteArray(data))
+    stream.setByteOrder(QDataStream.ByteOrder.LittleEndian)
+    paths = [QPainterPath() for _ in runs]
+    for path, run in zip(paths, runs, strict=True):
+        if run.size:
+            stream >> path
+    return paths
