@@ -11,7 +11,7 @@ from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.pins import PART_JOINTS
 from mocara.retarget.character import Humanoid
-from mocara.retarget.character_pins import part_joint, shape_key
+from mocara.retarget.character_pins import CharacterPin, part_joint, shape_key
 from mocara.retarget.source import SOMA
 from mocara.retarget.transfer import size_ratio, transfer
 
@@ -61,6 +61,16 @@ def path_constraint(times_s: Floats, xz_m: Floats, character: Humanoid, headings
     return constraint
 
 
+def exact_pin(pin: CharacterPin) -> Json:
+    return {
+        "index": pin.index,
+        "part": pin.part,
+        "times_s": pin.times_s.astype(float).tolist(),
+        "positions_m": _rounded(pin.positions_m),
+        "rotations_xyzw": _rounded(rotations.to_xyzw(pin.rotations)),
+    }
+
+
 def _constraint(part: str | None, by_frame: dict[int, tuple[Floats, Floats]]) -> Json:
     vectors_rad, hips_m = map(np.array, zip(*by_frame.values(), strict=True))
     kind: Json = {"type": "end-effector", "joint_names": [part]}
@@ -72,13 +82,7 @@ def _constraint(part: str | None, by_frame: dict[int, tuple[Floats, Floats]]) ->
 
 def _exact(index: int, part: str, pinned: PinnedPoses, character: Humanoid) -> Json:
     chain, _ = pinned.poses.of_joints([part_joint(character.body, part)])
-    return {
-        "index": index,
-        "part": part,
-        "times_s": pinned.times_s.astype(float).tolist(),
-        "positions_m": _rounded(chain.positions_m[:, -1]),
-        "rotations_xyzw": _rounded(rotations.to_xyzw(chain.global_rotations[:, -1])),
-    }
+    return exact_pin(CharacterPin(index, part, pinned.times_s, chain.positions_m[:, -1], chain.global_rotations[:, -1]))
 
 
 def _rounded(values: Floats) -> list[Any]:

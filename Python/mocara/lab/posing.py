@@ -1,0 +1,333 @@
+"""Posing in the Lab: one object that keeps the keys, the timeline, the pose panel and the viewport's gizmo in step.
+
+The selected key is the one that the selected bone has at the playhead.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from mocara.authoring.posing import waypoints as paths
+from mocara.authoring.posing.bones import Bone, posable_bones
+from mocara.authoring.posing.edits import Edits
+from mocara.authoring.posing.handle import Handle, handle_of
+from mocara.authoring.posing.keys import Keys, PoseKey, clamp, key_at, nearest_key, with_key
+from mocara.authoring.posing.refining import Refinement
+from mocara.authoring.posing.session import Change, Session
+from mocara.authoring.posing.take import PoseTake
+from mocara.authoring.request import FRAMES_PER_SECOND
+from mocara.lab.bone_buttons import side_colour
+from mocara.lab.key_commands import KeyCommands
+from mocara.lab.pose_panel import PosePanel
+from mocara.lab.timeline.widget import Timeline
+from mocara.lab.undo import UndoStack
+from mocara.lab.viewport.gizmo import Drag
+from mocara.lab.viewport.widget import Viewport
+from mocara.motion.arrays import Floats
+from mocara.retarget.character import Humanoid
+from mocara.runtime.errors import InputError
+
+_OUT_OF_REACH_M = 0.005
+_State = tuple[Keys, paths.Waypoints]
+
+
+class Posing(QObject):
+    frame_changed = Signal(int)
+    edited = Signal()
+    message = Signal(str)
+    autopose_clicked = Signal()
+    regenerate_clicked = Signal()
+    grip_clicked = Signal()
+
+    def __init__(self, viewport: Viewport) -> None:
+        super().__init__(viewport)
+        self.timeline, self.panel, self.undo = Timeline(), PosePanel(), UndoStack(self)
+        self.frame = 0
+        self.bone: Bone | None = None
+        self._viewport, self._session = viewport, Session()
+        self._bones: dict[str, Bone] = {}
+        self._handle: Handle | None = None
+        self._before_drag: _State | None = None
+        self._dragged: Handle | None = None  # as it was when the gizmo was pressed
+        self._local = self._busy = False
+        self.commands = KeyCommands(self, viewport)
+        self._connect_viewport(viewport)
+        self._connect_timeline(self.timeline)
+        self._connect_panel(self.panel)
+        self._show_edits()
+
+    @property
+    def take(self) -> PoseTake | None:
+        return self._session.take
+
+    @property
+    def edits(self) -> Edits:
+        return self._session.edits
+
+    @property
+    def selected_key(self) -> PoseKey | None:
+        return key_at(self.edits.keys, self.bone.name, self.frame) if self.bone else None
+
+    @property
+    def has_unapplied_keys(self) -> bool:
+        """Whether the take differs from what is shown. A regenerated one already has the poses of its keys."""
+        return not set(self.edits.keys) <= set(self.edits.met_keys)
+
+    @property
+    def dragging(self) -> bool:
+        return self._before_drag is not None
+
+    def set_character(self, humanoid: Humanoid) -> None:
+        self._set_bones(self.take.bones if self.take else posable_bones(humanoid))
+        self._show_edits()
+
+    def show_take(self, take: PoseTake | None, made_by: Refinement | None = None) -> None:
+        before, change = self._before_drag or self._state, self._session.show(take, made_by)
+        if change is not Change.KEPT:
+            self._before_drag = self._dragged = None
+        if change is Change.CLEARED:
+            self.undo.push("Clear keys", before, self._state, self._restore)
+        elif change is Change.REPLACED:
+            self.undo.forget(self._restore)
+        self._set_bones(take.bones if take else self._bones)
+        self._show_edits()
+        if made_by:
+            self._save()
+        if self._session.problem:
+            self.message.emit(self._session.problem)
+
+    def set_frame(self, frame: int) -> None:
+        self.frame = frame
+        self._show_frame()
+
+    def set_busy(self, busy: bool) -> None:
+        self._busy = busy
+        self._enable_refining()
+
+    def go_to(self, frame: int, bone_name: str | None = None) -> None:
+        """As the animator moves the playhead or picks a bone, which stops playback."""
+        self._select(frame, bone_name)
+        self._show_edits()
+
+    def key_pose(self) -> None:
+        self._edit_handle("Key pose", lambda handle: handle.key)
+
+    def change_keys(self, label: str, keys: Keys, selected: PoseKey | None, merge: Hashable | None = None) -> None:
+        """One step of undo."""
+        if selected:
+            self._select(selected.frame, selected.bone)
+        before = self._state
+        self._put(keys, self.edits.waypoints)
+        self._commit(label, before, merge)
+
+    def _connect_viewport(self, viewport: Viewport) -> None:
+        viewport.bone_picked.connect(self._pick_joint)
+        viewport.gizmo_changed.connect(self._set_gizmo)
+        viewport.drag_began.connect(self._begin_gizmo_drag)
+        viewport.drag_moved.connect(self._drag_gizmo)
+        viewport.drag_ended.connect(self._end_gizmo_drag)
+        viewport.drag_cancelled.connect(self._cancel_drag)
+        viewport.waypoints_changed.connect(self._place_waypoints)
+
+    def _connect_timeline(self, timeline: Timeline) -> None:
+        timeline.scrubbed.connect(self._scrub)
+        timeline.bone_picked.connect(self._pick)
+        timeline.key_pressed.connect(lambda key: self.go_to(key.frame, key.bone))
+        timeline.key_dragged.connect(self._drag_key)
+        timeline.waypoint_dragged.connect(self._drag_waypoint)
+        timeline.waypoint_removed.connect(self._remove_waypoint)
+        timeline.drag_ended.connect(lambda: self._end_drag("Change timing"))
+        timeline.drag_cancelled.connect(self._cancel_drag)
+
+    def _connect_panel(self, panel: PosePanel) -> None:
+        panel.bones.picked.connect(self._pick)
+        panel.gizmo_changed.connect(self._set_gizmo)
+        panel.angles_edited.connect(
+            lambda angles_deg: self._edit_handle("Rotate", lambda it: it.with_pitch_yaw_roll(angles_deg, self._local))
+        )
+        panel.move_edited.connect(
+            lambda move_cm: self._edit_handle("Move", lambda it: it.with_move_cm(move_cm, self._local))
+        )
+        panel.length_edited.connect(lambda field, frames: self._edit_key("Change timing", **{field: frames}))
+        panel.ik_toggled.connect(lambda on: self._edit_key("Two-bone IK", two_bone_ik=on))
+        panel.autopose.clicked.connect(self.autopose_clicked)
+        panel.regenerate.clicked.connect(self.regenerate_clicked)
+        panel.grip.clicked.connect(self.grip_clicked)
+
+    # Selecting
+
+    def _set_bones(self, bones: dict[str, Bone]) -> None:
+        if bones != self._bones:
+            self._bones = bones
+            self.bone = next(bone for bone in bones.values() if bone.part == "Hips")
+            self.panel.bones.set_bones(bones)
+            labels = {bone.joint: bone.label for bone in bones.values()}
+            colours = {bone.joint: side_colour(bone.label) for bone in bones.values() if bone.modelled}
+            self._viewport.set_bones(labels, [bone.joint for bone in bones.values() if bone.part], colours)
+        clip = self.take.clip if self.take else None
+        self.timeline.set_take(bones, len(clip) if clip else 0, clip.fps if clip else FRAMES_PER_SECOND)
+
+    def _select(self, frame: int, bone_name: str | None) -> None:
+        self.bone = self._bones.get(bone_name or "", self.bone)
+        self.frame = clamp(frame, 0, self.timeline.content.playable_frames - 1)
+        self.frame_changed.emit(self.frame)
+
+    def _scrub(self, frame: int) -> None:
+        self._select(frame, None)
+        self._show_frame()
+
+    def _pick(self, bone_name: str) -> None:
+        self.bone = self._bones[bone_name]
+        self._show_edits()
+
+    def _pick_joint(self, joint: int) -> None:
+        self._pick(next(name for name, bone in self._bones.items() if bone.joint == joint))
+
+    def _set_gizmo(self, mode: str, local: bool) -> None:
+        self._local = local
+        self._viewport.set_gizmo(mode, local)
+        self.panel.set_gizmo(mode, local)
+        self._show_frame()
+
+    # Editing
+
+    @property
+    def _state(self) -> _State:
+        return self.edits.keys, self.edits.waypoints
+
+    def _put(self, keys: Keys, waypoints: paths.Waypoints) -> None:
+        self._session.edit(keys, waypoints)
+        self._show_edits()
+
+    def _commit(self, label: str, before: _State, merge: Hashable | None = None) -> None:
+        if before != self._state:
+            self.undo.push(label, before, self._state, self._restore, merge)
+            self._save()
+            self.edited.emit()
+
+    def _restore(self, state: _State) -> None:
+        self._before_drag = self._dragged = None
+        if state[0] != self.edits.keys and self.bone and (key := nearest_key(state[0], self.bone.name, self.frame)):
+            self._select(key.frame, None)
+        self._put(*state)
+        self._save()
+        self.edited.emit()
+
+    def _save(self) -> None:
+        try:
+            self._session.save()
+        except InputError as error:
+            self.message.emit(f"The keys are not saved. {error}")
+
+    def _edit_handle(self, label: str, edit: Callable[[Handle], PoseKey]) -> None:
+        if self._handle and not self.dragging:
+            key = edit(self._handle)
+            # Steps of one number field, with the wheel or the arrow keys, are one step of undo.
+            field = self.panel.focusWidget() if self.panel.focusWidget() is not self.panel else None
+            self.change_keys(label, with_key(self.edits.keys, key), key, field and (field, key.bone, key.frame))
+
+    def _edit_key(self, label: str, **changes: Any) -> None:
+        self._edit_handle(label, lambda handle: replace(handle.key, **changes))
+
+    def _place_waypoints(self, xz_m: Floats) -> None:
+        before, content = self._state, self.timeline.content
+        playhead = round(self.frame / content.take_fps * FRAMES_PER_SECOND)
+        try:
+            self._session.edit(before[0], paths.placed(before[1], xz_m.tolist(), playhead, content.path_frames))
+        except InputError as error:
+            self.message.emit(str(error))
+        self._show_edits(waypoints_too=True)
+        self._commit("Change path", before)
+
+    def _remove_waypoint(self, index: int) -> None:
+        keys, waypoints = before = self._state
+        self._put(keys, waypoints[:index] + waypoints[index + 1 :])
+        self._commit("Remove waypoint", before)
+
+    # Dragging: each move starts again from the state before the drag, so passing over a key does not erase it.
+
+    def _begin_gizmo_drag(self) -> None:
+        self._select(self.frame, None)
+        self._before_drag, self._dragged = self._state, self._handle
+
+    def _drag_gizmo(self, drag: Drag) -> None:
+        if self._before_drag and (handle := self._dragged):
+            keys, waypoints = self._before_drag
+            if drag.translation_m.any() if drag.is_move else not np.allclose(drag.rotation, np.eye(3), atol=1e-7):
+                keys = with_key(
+                    keys, handle.moved(drag.translation_m) if drag.is_move else handle.turned(drag.rotation)
+                )
+            self._put(keys, waypoints)
+
+    def _end_gizmo_drag(self, drag: Drag) -> None:
+        self._drag_gizmo(drag)
+        self._end_drag("Move" if drag.is_move else "Rotate")
+
+    def _drag_key(self, pressed: PoseKey, dragged: PoseKey) -> None:
+        keys, waypoints = self._before_drag or self._state
+        if pressed in keys:  # an undo or another take may have come between
+            self._before_drag = keys, waypoints
+            self._select(dragged.frame, dragged.bone)
+            self._put(with_key(keys, dragged, instead_of=pressed), waypoints)
+
+    def _drag_waypoint(self, index: int, frame: int) -> None:
+        keys, waypoints = self._before_drag = self._before_drag or self._state
+        if index < len(waypoints):
+            self._put(keys, paths.retimed(waypoints, index, frame, self.timeline.content.path_frames))
+
+    def _end_drag(self, label: str) -> None:
+        before, self._before_drag, self._dragged = self._before_drag, None, None
+        if before:
+            self._commit(label, before)
+
+    def _cancel_drag(self) -> None:
+        before, self._before_drag, self._dragged = self._before_drag, None, None
+        if before:
+            self._put(*before)
+
+    # Showing
+
+    def _show_edits(self, *, waypoints_too: bool = False) -> None:
+        keys, waypoints = self._state
+        name, joint = (self.bone.name, self.bone.joint) if self.bone else (None, None)
+        if waypoints_too or not waypoints or waypoints != self.timeline.content.waypoints:
+            self._viewport.set_waypoints([waypoint.xz_m for waypoint in waypoints])
+        if joint != self._viewport.selected_bone:
+            self._viewport.select_bone(joint)
+        self.timeline.set_edits(keys, waypoints, name)
+        self.panel.bones.show_state(name, {key.bone for key in keys})
+        self._enable_refining()
+        self._show_frame()
+
+    def _show_frame(self) -> None:
+        pose, self._handle = None, None
+        if (take := self.take) and self.bone:
+            frame = min(self.frame, len(take.clip) - 1)  # another take beside it may be longer
+            posed = take.posed(self.edits, np.array([frame]))
+            self._handle = handle_of(take, self.edits, self.bone.name, frame, posed)
+            own = take.clip.local_rotations[frame], take.clip.local_translations_m[frame]
+            pose = posed.local_rotations[0], posed.local_translations_m[0]
+            if max(np.abs(new - old).max() for new, old in zip(pose, own, strict=True)) < 1e-5:
+                pose = None  # so it has no ghost
+        self._viewport.set_frame(self.frame, pose)
+        self.timeline.set_frame(self.frame)
+        self.panel.show_handle(self.bone, self._handle)
+        self.panel.summary.setText(self._summary())
+
+    def _enable_refining(self) -> None:
+        take, free = self.take, not self._busy
+        self.panel.autopose.setEnabled(free and bool(take and self.edits.keys))
+        self.panel.regenerate.setEnabled(free and bool(take and take.generated and any(self._state)))
+        self.panel.grip.setEnabled(free and bool(take and take.generated))
+
+    def _summary(self) -> str:
+        key, count = self.selected_key, len(self.edits.keys)
+        if not (self.bone and self._handle):
+            return "Generate or load a take,\nthen pick a bone to pose it."
+        lengths = f"Ease In {key.ease_in}, Hold {key.hold}, Ease Out {key.ease_out}" if key else "No key here"
+        short_m = float(np.linalg.norm(self._handle.short_m))
+        reach = f" · {100 * short_m:.0f} cm short" if key and short_m > _OUT_OF_REACH_M else ""
+        return f"Frame {self.frame} · {self.bone.label} · {count} {'key' if count == 1 else 'keys'}\n{lengths}{reach}"

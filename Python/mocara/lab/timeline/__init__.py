@@ -1,0 +1,1 @@
+"""The timeline under the viewport: beats or sections, waypoints and pose keys."""

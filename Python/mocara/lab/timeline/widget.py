@@ -1,0 +1,304 @@
+"""The timeline's mouse, zoom and scrolling. It reports edits, and shows them when its owner has made them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
+
+from mocara.authoring.posing import blocks
+from mocara.authoring.posing.bones import Bone
+from mocara.authoring.posing.keys import Keys, PoseKey, clamp, key_at
+from mocara.authoring.posing.waypoints import Waypoints
+from mocara.authoring.request import FRAMES_PER_SECOND
+from mocara.authoring.sequencer.sections import Section
+from mocara.lab import theme
+from mocara.lab.timeline import content, painting
+from mocara.lab.timeline.layout import GUTTER_PX, LANE_PX, LANES_TOP_PX, MARGIN_PX, Hit, Layout
+from mocara.lab.timeline.tips import tip_for
+
+_SPARE_SHARE = 0.08  # of the width, for the last block to be pulled into
+_WIDEST_FRAME_PX = 48
+_ZOOM_PER_NOTCH = 1.25
+_DRAG_STARTS_PX = 3
+
+
+@dataclass
+class _Drag:
+    hit: Hit | None  # None scrubs
+    content: content.Content  # as it was at the press
+    pressed_px: float
+    pressed_s: float
+    began: bool = False
+    blocks: tuple[Section, ...] | None = None  # as they would be if the button were released
+    place: int = 0  # of the dragged block among them
+
+
+class Timeline(QAbstractScrollArea):
+    scrubbed = Signal(int)
+    bone_picked = Signal(str)
+    key_pressed = Signal(object)
+    key_dragged = Signal(object, object)  # the key that was pressed, and what it has become
+    key_menu_requested = Signal(QPoint)
+    waypoint_dragged = Signal(int, int)  # its index and its new frame
+    waypoint_removed = Signal(int)
+    drag_ended = Signal()
+    drag_cancelled = Signal()
+    beat_resized = Signal(int, int)
+    beat_moved = Signal(int, int)
+    section_changed = Signal(int, int, int)
+    block_selected = Signal(int)
+    block_activated = Signal(int)
+    block_menu_requested = Signal(int, QPoint)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.content = content.Content()
+        self.frame = 0
+        self._zoom = 1.0  # 1 shows it all
+        self._drag: _Drag | None = None
+        self._panned_from_px: float | None = None
+        self._still: tuple[Layout, QPixmap] | None = None  # so that playing repaints only the playhead
+        self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
+        self.setAccessibleName("Timeline")
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setMinimumHeight(LANES_TOP_PX + 2 * LANE_PX)
+        self.viewport().setMouseTracking(True)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.verticalScrollBar().setSingleStep(LANE_PX)
+        self.horizontalScrollBar().setSingleStep(40)
+
+    def set_beats(self, beats: Sequence[tuple[str, int]]) -> None:
+        self._set_blocks(blocks.end_to_end(beats), None)
+
+    def set_sections(self, sections: Sequence[Section], fps: float, first: int, last: int) -> None:
+        origin = sections[0].start if sections else first
+        self._set_blocks(tuple(sections), content.Sequence(float(fps), first, last, origin))
+
+    def select_block(self, index: int | None) -> None:
+        self._change(selected_block=index)
+
+    def set_take(self, bones: Mapping[str, Bone], frame_count: int, fps: float) -> None:
+        """A count of zero is no take."""
+        self._change(bones=bones, take_frames=frame_count, take_fps=fps)
+
+    def set_edits(self, keys: Keys, waypoints: Waypoints, selected_bone: str | None) -> None:
+        newly_selected = selected_bone != self.content.selected_bone or len(keys) != len(self.content.keys)
+        self._change(keys=keys, waypoints=waypoints, selected_bone=selected_bone)
+        if newly_selected and selected_bone and (lane := self.shown().lane_of(selected_bone)) is not None:
+            bar = self.verticalScrollBar()
+            bar.setValue(clamp(bar.value(), (lane + 1) * LANE_PX - bar.pageStep(), lane * LANE_PX))
+
+    def set_frame(self, frame: int) -> None:
+        if frame != self.frame:
+            self.frame = frame
+            self._keep_in_view(self.shown().frame_px(frame))
+            self.viewport().update()
+
+    def fit(self) -> None:
+        self._zoom = 1.0
+        self._size_scroll_bars()
+
+    def shown(self) -> Layout:
+        shown, size = self.content, self.viewport().size()
+        if self._drag and self._drag.blocks:
+            shown = replace(shown, blocks=self._drag.blocks, selected_block=self._drag.place)
+        px_per_s = self._fitting_px_per_s() * self._zoom
+        zero_px = GUTTER_PX + MARGIN_PX - self.horizontalScrollBar().value() - self.content.extent_s[0] * px_per_s
+        return Layout(shown, size.width(), size.height(), zero_px, px_per_s, self.verticalScrollBar().value())
+
+    def sizeHint(self) -> QSize:
+        return QSize(800, LANES_TOP_PX + 7 * LANE_PX)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        layout, ratio = self.shown(), self.devicePixelRatioF()
+        if not self._still or self._still[0] != layout or self._still[1].devicePixelRatio() != ratio:
+            picture = QPixmap(self.viewport().size() * ratio)
+            picture.setDevicePixelRatio(ratio)
+            with QPainter(picture) as painter:
+                painter.setFont(self.font())
+                painting.paint_still(painter, layout)
+            self._still = layout, picture
+        with QPainter(self.viewport()) as painter:
+            painter.drawPixmap(0, 0, self._still[1])
+            painting.paint_moving(painter, layout, self.frame, self._selected_key())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._size_scroll_bars()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            tip = tip_for(self.content, self._hit(QPointF(event.pos())))
+            QToolTip.showText(event.globalPos(), theme.tip(tip), self)
+            return True
+        return super().viewportEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point, hit = event.position(), self._hit(event.position())
+        if self._drag:
+            self._cancel_drag()
+        elif event.button() == Qt.MouseButton.MiddleButton:
+            self._panned_from_px = point.x() + self.horizontalScrollBar().value()
+        elif event.button() == Qt.MouseButton.RightButton:
+            self._right_click(hit, event)
+        elif event.button() == Qt.MouseButton.LeftButton:
+            if point.x() >= GUTTER_PX:
+                self._drag = _Drag(hit, self.content, point.x(), self.shown().time_s(point.x()))
+            self._select(hit, point)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        x_px = event.position().x()
+        if self._panned_from_px is not None:
+            self.horizontalScrollBar().setValue(round(self._panned_from_px - x_px))
+        elif drag := self._drag:
+            drag.began |= drag.hit is None or abs(x_px - drag.pressed_px) >= _DRAG_STARTS_PX
+            if drag.began:
+                self._keep_in_view(x_px)
+                self._drag_to(drag, x_px)
+        else:
+            hit = self._hit(event.position())
+            resizes = hit is not None and hit.region != "body"
+            self.viewport().setCursor(Qt.CursorShape.SizeHorCursor if resizes else Qt.CursorShape.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, self._drag, self._panned_from_px = self._drag, None, None
+        self.viewport().update()
+        if not drag or not drag.hit:
+            return
+        if drag.hit.kind != "block":
+            self.drag_ended.emit()
+        elif not drag.began:
+            self._scrub(event.position().x())
+        elif drag.blocks:
+            index, old, new = drag.hit.place, drag.content.blocks[drag.hit.place], drag.blocks[drag.place]
+            if drag.place != index:
+                self.beat_moved.emit(index, drag.place)
+            elif new != old and drag.content.sequence:
+                self.section_changed.emit(index, new.start, new.end)
+            elif new != old:
+                self.beat_resized.emit(index, new.end - new.start)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        hit = self._hit(event.position())
+        if hit and hit.kind == "block" and event.button() == Qt.MouseButton.LeftButton:
+            self.block_activated.emit(hit.place)
+        else:
+            self.mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        turned, bar = event.angleDelta(), self.horizontalScrollBar()
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            x_px = event.position().x()
+            under_s = self.shown().time_s(x_px)
+            most = max(_WIDEST_FRAME_PX * self.content.ruler_fps / self._fitting_px_per_s(), 1)
+            self._zoom = min(max(self._zoom * _ZOOM_PER_NOTCH ** (turned.y() / 120), 1), most)
+            self._size_scroll_bars()
+            bar.setValue(bar.value() + round(self.shown().x_px(under_s) - x_px))
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            bar.setValue(bar.value() - (turned.x() or turned.y()))
+        else:
+            super().wheelEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._drag:
+            self._cancel_drag()
+        elif event.key() == Qt.Key.Key_Home:
+            self.fit()
+        else:
+            event.ignore()
+
+    def _set_blocks(self, new: tuple[Section, ...], sequence: content.Sequence | None) -> None:
+        if (new, sequence) == (self.content.blocks, self.content.sequence):
+            return
+        if self._drag and self._drag.hit and self._drag.hit.kind == "block":
+            self._drag = None  # what it began from is gone
+        selected = self.content.selected_block
+        self._change(blocks=new, sequence=sequence, selected_block=selected if selected in range(len(new)) else None)
+
+    def _change(self, **changes: Any) -> None:
+        self.content = replace(self.content, **changes)
+        self._size_scroll_bars()
+
+    def _fitting_px_per_s(self) -> float:
+        first_s, last_s = self.content.extent_s
+        return (1 - _SPARE_SHARE) * self._track_px() / (last_s - first_s)
+
+    def _track_px(self) -> int:
+        return max(self.viewport().width() - GUTTER_PX - MARGIN_PX, 1)
+
+    def _size_scroll_bars(self) -> None:
+        lanes_px = max(self.viewport().height() - LANES_TOP_PX, LANE_PX)
+        self.verticalScrollBar().setRange(0, max(len(self.content.lanes) * LANE_PX - lanes_px, 0))
+        self.verticalScrollBar().setPageStep(lanes_px)
+        self.horizontalScrollBar().setRange(0, round((self._zoom - 1) * (1 - _SPARE_SHARE) * self._track_px()))
+        self.horizontalScrollBar().setPageStep(self._track_px())
+        self.viewport().update()
+
+    def _keep_in_view(self, x_px: float) -> None:
+        """A drag pushes the view along. Playing turns the page."""
+        left_px, right_px, bar = GUTTER_PX, self.viewport().width() - 2, self.horizontalScrollBar()
+        if not left_px <= x_px <= right_px:
+            edge_px = min(max(x_px, left_px), right_px) if self._drag else left_px + MARGIN_PX
+            bar.setValue(bar.value() + round(x_px - edge_px))
+
+    def _selected_key(self) -> PoseKey | None:
+        return key_at(self.content.keys, self.content.selected_bone or "", self.frame)
+
+    def _hit(self, point: QPointF) -> Hit | None:
+        return self.shown().hit(point, self._selected_key())
+
+    def _scrub(self, x_px: float) -> None:
+        frame = round(self.shown().time_s(x_px) * self.content.take_fps)
+        self.scrubbed.emit(clamp(frame, 0, self.content.playable_frames - 1))
+
+    def _select(self, hit: Hit | None, point: QPointF) -> None:
+        if hit is None:
+            if point.x() >= GUTTER_PX:
+                self._scrub(point.x())
+        elif hit.kind == "block":
+            self.select_block(hit.place)
+            self.block_selected.emit(hit.place)
+        elif hit.kind == "key":
+            self.key_pressed.emit(self.content.keys[hit.place])
+        elif hit.kind == "waypoint":
+            self._scrub(self.shown().waypoint_point(hit.place).x())
+        elif bone := self.content.lanes[hit.place].bone:
+            self.bone_picked.emit(bone)
+
+    def _right_click(self, hit: Hit | None, event: QMouseEvent) -> None:
+        where = event.globalPosition().toPoint()
+        if hit and hit.kind == "waypoint":
+            self.waypoint_removed.emit(hit.place)
+            return
+        if hit:
+            self._select(hit, event.position())
+        if event.position().y() < LANES_TOP_PX:
+            self.block_menu_requested.emit(hit.place if hit else -1, where)
+        else:
+            self.key_menu_requested.emit(where)
+
+    def _drag_to(self, drag: _Drag, x_px: float) -> None:
+        hit, was, shift_s = drag.hit, drag.content, self.shown().time_s(x_px) - drag.pressed_s
+        if hit is None:
+            self._scrub(x_px)
+        elif hit.kind == "waypoint":
+            self.waypoint_dragged.emit(hit.place, was.waypoints[hit.place].frame + round(shift_s * FRAMES_PER_SECOND))
+        elif hit.kind == "key":
+            key, frames = was.keys[hit.place], round(shift_s * was.take_fps)
+            if hit.region == "body":
+                self.key_dragged.emit(key, key.at(key.frame + frames, was.take_frames))
+            else:
+                self.key_dragged.emit(key, key.lengthened(hit.region, -frames if hit.region == "ease_in" else frames))
+        elif hit.region == "body" and len(was.blocks) == 1 and not was.sequence:  # a lone beat has nowhere to go
+            self._scrub(x_px)
+        else:
+            drag_block = blocks.dragged_sections if was.sequence else blocks.dragged_beats
+            drag.blocks, drag.place = drag_block(was.blocks, hit.place, hit.region, round(shift_s * was.block_fps))
+            self.viewport().update()
+
+    def _cancel_drag(self) -> None:
+        self._drag = None
+        self.viewport().update()
+        self.drag_cancelled.emit()
