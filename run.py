@@ -1,6 +1,7 @@
 """Run Mocara from this folder, after installing whatever it needs.
 
 python run.py generate "A person waves" --preview gif    or any other mocara command
+python run.py lab [--character RIG]                      the Animation Lab's window
 python run.py test [PYTEST ARGUMENTS]                    the tests
 python run.py dev TOOL [ARGUMENTS]                       python, ruff, mypy or lint-imports, with the test packages
 python run.py doctor [--json]                            check this computer, and install nothing
@@ -18,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 INTERRUPTED = 130
+_EXTRAS = {"test": ["dev"], "dev": ["dev"], "lab": ["lab"]}
 
 
 def main(arguments: list[str]) -> int:
@@ -65,7 +67,7 @@ def _set_up_and_run(arguments: list[str]) -> int:
     from mocara.runtime.processes import child_environment
 
     verb, *rest = arguments
-    extras = ["dev"] if verb in ("test", "dev") else []
+    extras = _EXTRAS.get(verb, [])
     if not worker_is_ready(extras):
         from mocara.runtime.setup import run_setup
         from mocara.runtime.stages import detection

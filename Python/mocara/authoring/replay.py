@@ -16,6 +16,7 @@ from mocara.runtime.errors import InputError
 from mocara.runtime.files import write_atomically
 from mocara.runtime.manifest import DRAFT, load_manifest
 from mocara.runtime.paths import cache_dir
+from mocara.runtime.take_folder import record_name
 
 
 class Replay(Strict):
@@ -34,14 +35,22 @@ class Replay(Strict):
 
 def chosen_candidates(record: Record, number: int | None) -> list[Candidate]:
     """All of them, or the one whose files have this number, counted from 1."""
-    if number is None:
-        return record.candidates
-    if not 1 <= number <= len(record.candidates):
-        raise InputError(f"--candidate must be from 1 to {len(record.candidates)} for this take, not {number}.")
-    return [record.candidates[number - 1]]
+    by_number = {candidate.index + 1: candidate for candidate in record.candidates}
+    unbroken = max(by_number) - min(by_number) < len(by_number)  # a replay's seeds count up from its first
+    choice = f"from {min(by_number)} to {max(by_number)}" if unbroken else f"one of {', '.join(map(str, by_number))}"
+    if number is None and not unbroken:
+        raise InputError(f"Some of this take's candidates were deleted. Give --candidate, {choice}.")
+    if number is not None and number not in by_number:
+        raise InputError(f"--candidate must be {choice} for this take, not {number}.")
+    return record.candidates if number is None else [by_number[number]]
 
 
 def replay_of(record: Record, candidates: list[Candidate]) -> Replay:
+    if record.autopose_of:
+        raise InputError(
+            "This take was made by AutoPose, not by the model, so it cannot be replayed. "
+            f"Replay {record_name(record.autopose_of)} instead."
+        )
     if any(len(row) % 4 for row in record.embeddings):
         raise InputError("embeddings: those in the record are cut short. Use an undamaged copy of it.")
     changes = {

@@ -7,9 +7,12 @@ user can act on is a `MocaraError`, whose message the Lab shows.
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
+from mocara.authoring.originals import Original
+from mocara.authoring.sequencer.sections import Section
 from mocara.motion.clip import Clip
 from mocara.retarget.character import Humanoid
 from mocara.runtime.host import Host
@@ -32,18 +35,12 @@ class Export:
     clip: Clip  # on the character, as the viewport shows it
 
 
-class TrackSection(NamedTuple):
-    start: int  # in display frames
-    end: int  # exclusive
-    prompt: str
-
-
 @dataclass(frozen=True)
 class Track:
     key: str  # by which the host finds it again
     label: str  # the sequence and the character
-    sections: tuple[TrackSection, ...]  # in order
-    fps: float  # the display rate
+    sections: tuple[Section, ...]  # in order
+    rate: Fraction  # display frames a second
     playback: tuple[int, int]  # start and end
 
 
@@ -53,6 +50,7 @@ class MenuEntry:
     label: str
     tip: str = ""
     group: str = ""  # a line is drawn between groups
+    submenu: str = ""
 
 
 class LabHost(Protocol):
@@ -92,6 +90,9 @@ class LabHost(Protocol):
 
     def export_fbx(self, path: Path) -> Future[str]:
         """The clip that was last imported or saved."""
+
+    def selected_animation(self) -> Future[Original]:
+        """The AnimSequence that is selected in the Content Browser, to redo, bridge or take a pose from."""
 
     def selected_track(self) -> Future[Track | None]:
         """The Mocara track of what is selected in Sequencer."""

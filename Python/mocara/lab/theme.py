@@ -4,8 +4,8 @@ import html
 from functools import cache
 from pathlib import Path
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtCore import QDir, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QLabel, QWidget
 
 BACKGROUND = "#151515"  # between panels, and behind tabs
@@ -37,6 +37,7 @@ QWidget {{ color: {TEXT}; font-family: "Roboto", "Segoe UI", "Noto Sans", "Liber
 QWidget:disabled {{ color: {TEXT_DISABLED}; }}
 QMainWindow, QSplitter::handle {{ background: {BACKGROUND}; }}
 QDialog, QWidget[role="panel"] {{ background: {PANEL}; }}
+QWidget[role="notice"] {{ background: {SELECTED_ROW}; }}
 QScrollArea {{ border: 0; }}
 QLabel[role="header"] {{ background: {HEADER}; color: {TEXT_BRIGHT}; font-weight: bold; padding: 5px 8px; }}
 QLabel[role="dim"] {{ color: {TEXT_DIM}; }}
@@ -140,7 +141,7 @@ def apply(widget: QWidget) -> None:
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """`panel` for a container, `primary` for a button, and `header`, `dim`, `warning` or `error` for a label."""
+    """`panel` or `notice` for a container, `primary` for a button; `header`, `dim`, `warning` or `error` for text."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -164,4 +165,11 @@ def tip(text: str) -> str:
 
 @cache
 def icon(name: str) -> QIcon:
-    return QIcon(str(_ICONS / f"{name}.svg"))
+    made = QIcon(str(_ICONS / f"{name}.svg"))
+    for size_px in (16, 32):  # a style would draw it lighter, which on dark looks enabled
+        faded = made.pixmap(QSize(size_px, size_px), 1.0)
+        with QPainter(faded) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+            painter.fillRect(faded.rect(), QColor(TEXT_DISABLED))
+        made.addPixmap(faded, QIcon.Mode.Disabled)
+    return made

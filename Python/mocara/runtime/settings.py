@@ -4,13 +4,14 @@ import difflib
 import json
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import read_json, write_atomically
+from mocara.runtime.files import read_json, write_atomically, write_output
 from mocara.runtime.paths import PACKAGE_DIR
 
 SETTINGS_VERSION = 1
@@ -30,9 +31,9 @@ _FIELD_OF = {
     "EncoderVramGB": "encoder_vram_gb",
     "IdleReleaseMinutes": "idle_release_minutes",
 }
-_GREATEST = {"FootPlantingStrength": 1, "EncoderVramGB": 64, "IdleReleaseMinutes": 10_000}
+GREATEST = {"FootPlantingStrength": 1, "EncoderVramGB": 64, "IdleReleaseMinutes": 10_000}
 _LOOPBACK_URL = re.compile(r"http://(?:127\.0\.0\.1|localhost):(\w+)/?", re.IGNORECASE)
-_CONTENT_FOLDER = re.compile(r"(/[\w+-]+)+/?")
+CONTENT_FOLDER = re.compile(r"(/[\w+-]+)+/?")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,9 @@ class Settings:
         return Path(self.sidecar_root, "Python", "mocara") if self.sidecar_root else PACKAGE_DIR
 
 
+DEFAULTS: Mapping[str, Any] = {name: getattr(Settings, field) for name, field in _FIELD_OF.items()}
+
+
 def settings_path(project_dir: Path) -> Path:
     return project_dir / "Config" / "Mocara.json"
 
@@ -80,9 +84,27 @@ def write_default_settings(project_dir: Path) -> Path:
     """The project's settings file, to edit. It is made, with every default, only if there is none."""
     path = settings_path(project_dir)
     if not path.exists():
-        defaults = {name: getattr(Settings, field) for name, field in _FIELD_OF.items()}
-        write_atomically(path, (json.dumps({"Version": SETTINGS_VERSION, **defaults}, indent=4) + "\n").encode())
+        write_atomically(path, _encoded(DEFAULTS))
     return path
+
+
+def stored_settings(project_dir: Path) -> dict[str, Any]:
+    """The file's entries as they are written, unchecked, so that a wrong one can be shown and corrected."""
+    return _stored(settings_path(project_dir))
+
+
+def save_settings(project_dir: Path, changes: Mapping[str, Any]) -> None:
+    """Change these entries and keep the others. Nothing is written unless the whole file would load."""
+    path = settings_path(project_dir)
+    entries = _stored(path) | dict(changes)
+    _all_checked(entries, path)
+    if path.exists() and not os.access(path, os.W_OK):  # as source control leaves it; a rename would get past that
+        raise InputError(f"{path} is read-only. Check it out of source control, then save again.")
+    write_output(path, _encoded(entries))
+
+
+def _encoded(entries: Mapping[str, Any]) -> bytes:
+    return (json.dumps({"Version": SETTINGS_VERSION, **entries}, indent=4) + "\n").encode()
 
 
 def output_dir(project_dir: Path | None) -> Path:
@@ -97,8 +119,16 @@ def is_switched_on(variable: str) -> bool:
 
 
 def _read(path: Path) -> Settings:
+    return Settings(**{_FIELD_OF[name]: value for name, value in _all_checked(_stored(path), path).items()})
+
+
+def _all_checked(entries: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    return {name: _checked(name, value, path) for name, value in entries.items()}
+
+
+def _stored(path: Path) -> dict[str, Any]:
     if not path.exists():
-        return Settings()
+        return {}
     stored = read_json(path, 2**20)
     if not isinstance(stored, dict):
         raise InputError(f'{path} must hold one JSON object, such as {{"bAutoStartSidecar": false}}.')
@@ -107,8 +137,7 @@ def _read(path: Path) -> Settings:
         raise InputError(f"Version in {path} must be the number {SETTINGS_VERSION}, without quotes.")
     if version != SETTINGS_VERSION:
         raise InputError(f"{path} has Version {version!r}, but this Mocara reads {SETTINGS_VERSION}. Update Mocara.")
-    checked = {name: _checked(name, value, path) for name, value in stored.items()}
-    return Settings(**{_FIELD_OF[name]: value for name, value in checked.items()})
+    return stored
 
 
 def _checked(name: str, value: Any, path: Path) -> Any:
@@ -123,8 +152,8 @@ def _checked(name: str, value: Any, path: Path) -> Any:
             raise InputError(f"{subject} must be true or false, without quotes, not {got}.")
         return value
     if isinstance(default, float):
-        if type(value) not in (int, float) or not 0 <= value <= _GREATEST[name]:
-            raise InputError(f"{subject} must be a number from 0 to {_GREATEST[name]}, not {got}.")
+        if type(value) not in (int, float) or not 0 <= value <= GREATEST[name]:
+            raise InputError(f"{subject} must be a number from 0 to {GREATEST[name]}, not {got}.")
         return float(value)
     if not isinstance(value, str):
         raise InputError(f"{subject} must be text in double quotes, not {got}.")
@@ -135,7 +164,7 @@ def _checked(name: str, value: Any, path: Path) -> Any:
             raise InputError(f"{subject} must be an address on this computer, such as {default}, not {got}.")
         return _url_of_port(url[1], f"The port of {subject}")
     if name in ("GeneratedPath", "RetargetPath"):
-        if not _CONTENT_FOLDER.fullmatch(text):
+        if not CONTENT_FOLDER.fullmatch(text):
             raise InputError(f"{subject} must be a content folder, such as {default}, not {got}.")
         return text.rstrip("/")
     if name == "SidecarRoot" and text:

@@ -1,0 +1,96 @@
+"""The dialog of the Clip menu's commands, and its choice of a clip."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+
+from mocara.authoring.originals import Original, open_original
+from mocara.lab import theme
+from mocara.lab.context import Context
+from mocara.lab.dialogs.frame import Dialog
+from mocara.lab.save_dialogs import MOTION_FILES, ask_existing_file
+from mocara.lab.take_ref import TakeRef, open_take
+from mocara.lab.takes import Takes
+from mocara.lab.widgets import Number, open_once
+from mocara.runtime.errors import InputError
+
+Reader = Callable[[], Original]  # blocks
+_SELECTED, _FILE = "The animation selected in the Content Browser", "A file…"
+
+
+class ClipChoice(QComboBox):
+    def __init__(self, context: Context, takes: Takes) -> None:
+        super().__init__()
+        self._context = context
+        self._readers: list[Reader | None] = []
+        for ref in takes.listed:
+            if not ref.is_preview:
+                self._add(takes.title(ref), partial(self._read_take, ref))
+                if takes.chosen and ref is takes.chosen.ref:
+                    self.setCurrentIndex(self.count() - 1)
+        for label in [_SELECTED] * context.in_editor + [_FILE]:
+            self._add(label, None)
+        self.activated.connect(self._ask_for_file)
+
+    def reader(self) -> Reader:
+        if found := self._readers[self.currentIndex()]:
+            return found
+        if self.currentText() == _SELECTED:
+            return self._context.host.selected_animation().result
+        raise InputError("Choose a clip: a take, or a .bvh or .npz file.")
+
+    def _add(self, label: str, reader: Reader | None) -> None:
+        self._readers.append(reader)
+        self.addItem(label)
+
+    def _ask_for_file(self, index: int) -> None:
+        def chosen(path: Path) -> None:
+            self._add(path.name, lambda: open_original(path, self._context.wait_for_character().humanoid))
+            self.setCurrentIndex(self.count() - 1)
+
+        if self._readers[index] is None and self.itemText(index) == _FILE:
+            ask_existing_file(self.window(), "Choose a Clip", self._context.host.output_dir, MOTION_FILES, chosen)
+
+    def _read_take(self, ref: TakeRef) -> Original:
+        context = self._context
+        humanoid, planting = context.wait_for_character().humanoid, context.settings().foot_planting_strength
+        take = open_take(ref, humanoid, planting, context.host.output_dir).pose
+        return Original(take.clip, humanoid, ref.file.stem.removeprefix("mocara_"), take.soma_clip)
+
+
+class Form(Dialog):
+    """It stays open until its work has succeeded, so a refusal loses nothing that was typed."""
+
+    def __init__(self, title: str, about: str, verb: str, fields: Mapping[str, QWidget], parent: QWidget) -> None:
+        super().__init__(title, verb, parent=parent)
+        self.fields = fields
+        self.problem = theme.label(role="error", wrap=True)
+        rows = QFormLayout()
+        for label, field in fields.items():
+            rows.addRow(label, field)
+        self.column.addWidget(theme.label(about, "dim", wrap=True))
+        self.column.addLayout(rows)
+        self.column.addWidget(self.problem)
+        self.setMinimumWidth(460)
+
+    def ask(self, submitted: Callable[[], None]) -> None:
+        """`submitted` calls `accept` or `refuse`, at once or later, or raises an `InputError`."""
+
+        def submit() -> None:
+            for number in self.findChildren(Number):
+                number.interpretText()
+            self.accept_button.setEnabled(False)
+            try:
+                submitted()
+            except InputError as error:
+                self.refuse(str(error))
+
+        self.accept_button.clicked.disconnect()
+        self.accept_button.clicked.connect(submit)
+        open_once(self)
+
+    def refuse(self, why: str) -> None:
+        self.problem.setText(why)
+        self.accept_button.setEnabled(True)

@@ -1,0 +1,91 @@
+"""The Lab's host outside the editor: the character is a file, and so is all that is saved."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mocara.authoring.originals import Original
+from mocara.lab.background import in_thread
+from mocara.lab.host import Character, Export, MenuEntry, Track
+from mocara.motion.clip import Clip
+from mocara.runtime import stages
+from mocara.runtime.errors import InputError
+from mocara.runtime.host import Host
+from mocara.runtime.worker_link import WorkerLink
+
+if TYPE_CHECKING:
+    from mocara.authoring.character_files import CharacterFile
+
+
+class FileHost:
+    runtime = Host()
+
+    def __init__(self, output_dir: Path, character: "CharacterFile | None" = None) -> None:
+        self.output_dir = self.settings_dir = output_dir
+        self.worker = WorkerLink(own_packages=True)
+        self._given = character
+
+    def character(self) -> Future[Character]:
+        name = self._given.rig.stem if self._given else "Default figure"
+        return in_thread(lambda: Character(name, self._file.humanoid))
+
+    def set_up(self, model: str | None, say: Callable[[str], None]) -> Future[None]:
+        def run_stages() -> None:
+            large = stages.large_model(model)
+            with stages.only_setup():
+                stages.first_stage(self.runtime, say)
+                if large:
+                    stages.second_stage(self.runtime, large, say, always_verify=model is not None)
+
+        return in_thread(run_stages)
+
+    def show(self, clip: Clip | None) -> None:
+        """The viewport is all there is to show."""
+
+    def seek(self, frame: float) -> None:
+        """As `show`."""
+
+    def import_take(self, take: Export) -> Future[str]:
+        return in_thread(str)
+
+    def save_as(self, take: Export, destination: str) -> Future[str]:
+        return in_thread(lambda: self._write(take.clip, Path(destination)))
+
+    def export_fbx(self, path: Path) -> Future[str]:
+        return _needs_the_editor()
+
+    def selected_animation(self) -> Future[Original]:
+        return _needs_the_editor()
+
+    def selected_track(self) -> Future[Track | None]:
+        return _needs_the_editor()
+
+    def read_track(self, key: str) -> Future[Track | None]:
+        return _needs_the_editor()
+
+    def write_track(self, track: Track) -> Future[Track]:
+        return _needs_the_editor()
+
+    def menu(self) -> Future[Sequence[MenuEntry]]:
+        return in_thread(tuple)
+
+    def run_menu_entry(self, name: str) -> None:
+        """Its menu is empty."""
+
+    @cached_property
+    def _file(self) -> "CharacterFile":
+        from mocara.authoring.character_files import SOMA, open_character
+
+        return self._given or open_character(Path(SOMA))
+
+    def _write(self, clip: Clip, path: Path) -> str:
+        self._file.write(clip, path)
+        return f"Saved {path}"
+
+
+def _needs_the_editor() -> Future[Any]:
+    refused: Future[Any] = Future()
+    refused.set_exception(InputError("That needs the Unreal Editor. Open the Lab there, with Window > Mocara."))
+    return refused
