@@ -6,15 +6,23 @@ from typing import Annotated
 import typer
 
 from mocara import __version__
-from mocara.commands import clip_files, machine, takes
+from mocara.commands import clip_files, gameplay, lab, machine, shots, takes
 from mocara.runtime.errors import InputError
 
 _PANELS: dict[str, dict[str, Callable[..., object]]] = {
-    "Takes": {"generate": takes.generate, "replay": takes.replay, "embed": takes.embed},
+    "Takes": {
+        "generate": takes.generate,
+        "lab": lab.lab,
+        "batch": shots.batch,
+        "rank": gameplay.rank,
+        "replay": takes.replay,
+        "embed": takes.embed,
+    },
     "Clip files": {
         "retarget": clip_files.retarget,
         "clean": clip_files.clean,
         "inspect": clip_files.inspect,
+        "gameplay": gameplay.gameplay,
         "convert": clip_files.convert,
         "map": clip_files.map_bones,
     },

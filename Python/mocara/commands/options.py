@@ -22,5 +22,6 @@ ConstraintsOption = Annotated[
 ]
 MappingOption = Annotated[Path | None, typer.Option(metavar="FILE.json", help="The rig's bones, from `mocara map`.")]
 InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")]
+StepsOption = Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100; 60 for draft.")]
 RecordOption = Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")]
 RIG_HELP = "A skinned .glb, a .json of bones, or the word soma."

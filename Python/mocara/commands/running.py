@@ -53,13 +53,29 @@ def show_take(record: "Record", folder: Path, as_json: bool) -> None:
         if candidate.character_metrics:
             warn_of_missed_pins(candidate.character_metrics, candidate.files["glb"])
     if as_json:
-        print(json.dumps(record.model_dump(mode="json"), indent=1))
+        print_record(record)
         return
     made_by = "the built-in draft model" if record.draft else record.model.name
     typer.echo(f"Made {record.frame_count / record.fps:.3g} s with {made_by}, seed {record.request.seed}.", err=True)
+    for line in rank_lines(record):
+        typer.echo(line, err=True)
     for name in (name for candidate in record.candidates for name in candidate.files.values()):
         print(folder / name)
     print(folder / record_name(record.job_id))
+
+
+def print_record(record: "Record") -> None:
+    print(json.dumps(record.model_dump(mode="json"), indent=1))
+
+
+def rank_lines(record: "Record") -> list[str]:
+    """A line for each ranked take, best first, under one that names the character."""
+    ranks = {candidate.rank.place: (candidate, candidate.rank) for candidate in record.candidates if candidate.rank}
+    lines = [
+        f"{place:2}. {candidate.files['npz']}, seed {candidate.seed}. {rank.why}"
+        for place, (candidate, rank) in sorted(ranks.items())
+    ]
+    return [f"Ranked on {ranks[min(ranks)][1].on}:", *lines] if ranks else []
 
 
 def warn_of_missed_pins(metrics: "Metrics", file_name: str) -> None:

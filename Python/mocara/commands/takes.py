@@ -1,7 +1,8 @@
 """The commands that make takes."""
 
+from itertools import cycle
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,21 +14,30 @@ from mocara.commands.options import (
     MappingOption,
     ModelOption,
     RecordOption,
+    StepsOption,
 )
 from mocara.commands.running import make_take, run_job, show_take, worker_options
+from mocara.motion.hand_poses import HAND_POSES
 from mocara.runtime.errors import InputError
+
+_HandOption = Annotated[
+    list[str] | None, typer.Option(metavar="POSE", help=f"{', '.join(HAND_POSES)}. Repeat it for each prompt.")
+]
 
 
 def generate(
     prompts: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]...", help="Several play in order.")] = None,
     seconds: Annotated[list[float] | None, typer.Option(help="For each prompt; repeat it to vary. Default: 3.")] = None,
     seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
-    candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16.")] = None,
-    steps: Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100; 60 for draft.")] = None,
+    candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16. They are ranked.")] = None,
+    steps: StepsOption = None,
     quality: Annotated[
         str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")
     ] = None,
     in_place: InPlaceOption = False,
+    loop: Annotated[bool, typer.Option("--loop", help="A cycle, whose last frame repeats its first.")] = False,
+    left_hand: _HandOption = None,
+    right_hand: _HandOption = None,
     preview: Annotated[str | None, typer.Option(metavar="gif|png", help="Also draw the motion.")] = None,
     request: Annotated[Path | None, typer.Option(metavar="FILE.json", help="A whole request, pins included.")] = None,
     model: ModelOption = None,
@@ -50,6 +60,7 @@ def generate(
         "diffusion_steps": steps,
         "quality": quality,
         "in_place": in_place or None,
+        "loop": loop or None,
         "preview": preview and preview.lower().lstrip("."),
         "embeddings": embeddings and read_embeddings(embeddings),
     }
@@ -57,6 +68,7 @@ def generate(
     if model:  # a running worker can load a model by name, but a folder needs a worker that was launched with it
         given["model"], model = (model, None) if model in load_manifest().models else (None, model)
     body = assemble_request(request, prompts or [], seconds or [], given).model_dump(mode="json")
+    _set_hands(body, {"left_hand": left_hand, "right_hand": right_hand})
     if prompts and len(prompts) > 2 and all(len(prompt.split()) == 1 for prompt in prompts):
         typer.echo(f"Warning: these are {len(prompts)} prompts of one word. Put a sentence in quotes.", err=True)
     options = worker_options(out, model, encoder)
@@ -70,6 +82,18 @@ def generate(
     if character:
         record = add_character(record, options.output_dir, target)
     show_take(record, options.output_dir, as_json)
+
+
+def _set_hands(body: dict[str, Any], poses: dict[str, list[str] | None]) -> None:
+    beats = body["segments"] or [body]
+    for hand, names in poses.items():
+        option, names = f"--{hand.replace('_', '-')}", [name.lower() for name in names or ()]
+        if unknown := [name for name in names if name not in HAND_POSES]:
+            raise InputError(f"{option} must be one of {', '.join(HAND_POSES)}, not {unknown[0]!r}.")
+        if len(names) not in (0, 1, len(beats)):
+            raise InputError(f"{option} was given {len(names)} times for {len(beats)} prompts. Give one, or one each.")
+        for beat, name in zip(beats, cycle(names)):
+            beat[hand] = name
 
 
 def replay(

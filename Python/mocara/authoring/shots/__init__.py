@@ -1,0 +1,1 @@
+"""Shot lists: many takes from one spreadsheet."""
