@@ -8,10 +8,11 @@ from fractions import Fraction
 import numpy as np
 
 from tests.simulated_editor import process
+from tests.simulated_editor.api.animation_events import AnimNotify, AnimNotifyEvent, AnimSyncMarker, RawCurveTrackTypes
 from tests.simulated_editor.api.assets import Factory
 from tests.simulated_editor.api.meshes import AnimPose, AnimPoseSpaces, SkeletalMesh, Skeleton
-from tests.simulated_editor.api.objects import Object, StructBase
-from tests.simulated_editor.api.shell import log_error
+from tests.simulated_editor.api.objects import Class, Object, StructBase
+from tests.simulated_editor.api.shell import log_error, log_warning
 from tests.simulated_editor.api.structs import FrameNumber, FrameRate, Quat, Transform, Vector, numbers
 from tests.simulated_editor.api.values import Array, EnumBase, Name, Text
 from tests.simulated_editor.bones import matrices_of
@@ -131,6 +132,8 @@ class AnimSequence(AnimSequenceBase):
     _class_path = "/Script/Engine.AnimSequence"
     enable_root_motion = Property(bool, False, editor_only=True)
     root_motion_root_lock = Property(RootMotionRootLock, RootMotionRootLock.REF_POSE, editor_only=True)
+    loop = Property(bool, False, editor_only=True)
+    force_root_lock = Property(bool, False, editor_only=True)
     _retarget_source = None
 
     def set_retarget_source_asset(self, retarget_source_asset: SkeletalMesh):
@@ -138,6 +141,26 @@ class AnimSequence(AnimSequenceBase):
 
     def get_retarget_source_asset(self) -> SkeletalMesh:
         return self._retarget_source
+
+    def _copy_extras(self, source):
+        """A retargeted sequence starts as a duplicate, so it has its source's curves, markers and notifies."""
+        self._curves = {name: dict(keys) for name, keys in source._curves.items()}
+        self._events = {track: list(events) for track, events in source._events.items()}
+
+    def _add_event(self, track, time, event):
+        if track not in self._events or not 0 <= time <= self.get_play_length() + 1e-6:
+            log_warning(f"Notify track {track} does not exist, or {time} is outside the sequence")
+            return False
+        self._events[track].append(event)
+        return True
+
+    def _events_on(self, track, kind):
+        return [event for event in self._events.get(track, ()) if isinstance(event, kind)]
+
+    def _remove_events(self, track, kind):
+        count = len(self._events_on(track, kind))
+        self._events[track] = [event for event in self._events[track] if not isinstance(event, kind)]
+        return count
 
     def _local_keys(self, bones, keys):
         """Translations `[T, B, 3]` and quaternions `[T, B, 4]`. A bone without keys keeps the pose of `bones`."""
@@ -157,6 +180,7 @@ class AnimSequence(AnimSequenceBase):
 def new_sequence(skeleton, rate, key_count=2):
     sequence = AnimSequence()
     sequence._skeleton, sequence._rate, sequence._key_count, sequence._tracks = skeleton, rate, key_count, {}
+    sequence._curves, sequence._events = {}, {}  # values by time, by name; and by track, its markers and notifies
     for name, part in {"data_model_interface": AnimationDataModel(), "controller": AnimationDataController()}.items():
         part._outer, sequence._values[name] = sequence, part
     return sequence
@@ -190,6 +214,97 @@ class AnimationLibrary(Object):
     def set_root_motion_lock_type(cls, animation_sequence: AnimSequence, root_motion_lock_type: RootMotionRootLock):
         animation_sequence._values["root_motion_root_lock"] = root_motion_lock_type
 
+    @classmethod
+    def does_curve_exist(
+        cls, animation_sequence_base: AnimSequenceBase, curve_name: Name, curve_type: RawCurveTrackTypes
+    ) -> bool:
+        return curve_type is RawCurveTrackTypes.RCT_FLOAT and curve_name in animation_sequence_base._curves
+
+    @classmethod
+    def add_curve(cls, animation_sequence_base: AnimSequenceBase, curve_name: Name):
+        if curve_name in animation_sequence_base._curves:
+            log_warning(f"Curve {curve_name} already exists")
+        animation_sequence_base._curves.setdefault(curve_name, {})
+        animation_sequence_base.controller._changed()
+
+    @classmethod
+    def remove_curve(cls, animation_sequence_base: AnimSequenceBase, curve_name: Name):
+        del animation_sequence_base._curves[curve_name]
+        animation_sequence_base.controller._changed()
+
+    @classmethod
+    def add_float_curve_keys(
+        cls, animation_sequence_base: AnimSequenceBase, curve_name: Name, times: Array[float], values: Array[float]
+    ):
+        if curve_name not in animation_sequence_base._curves or len(times) != len(values):
+            log_warning(f"Cannot add keys to {curve_name}: no such curve, or not a value for each time")
+            return
+        animation_sequence_base._curves[curve_name] |= dict(np.float32([times._items, values._items]).T.tolist())
+        animation_sequence_base.controller._changed()
+
+    @classmethod
+    def get_float_keys(cls, animation_sequence_base: AnimSequenceBase, curve_name: Name):
+        keys = sorted(animation_sequence_base._curves.get(curve_name, {}).items())
+        return tuple(Array.cast(float, [key[part] for key in keys]) for part in (0, 1))
+
+    @classmethod
+    def is_valid_anim_notify_track_name(
+        cls, animation_sequence_base: AnimSequenceBase, notify_track_name: Name
+    ) -> bool:
+        return notify_track_name in animation_sequence_base._events
+
+    @classmethod
+    def add_animation_notify_track(cls, animation_sequence_base: AnimSequenceBase, notify_track_name: Name):
+        if notify_track_name in animation_sequence_base._events:
+            log_warning(f"Notify track {notify_track_name} already exists")
+        animation_sequence_base._events.setdefault(notify_track_name, [])
+
+    @classmethod
+    def add_animation_sync_marker(
+        cls, animation_sequence: AnimSequence, marker_name: Name, time: float, notify_track_name: Name
+    ):
+        marker = AnimSyncMarker()
+        marker._values = {"marker_name": marker_name, "time": float(np.float32(time))}
+        animation_sequence._add_event(notify_track_name, time, marker)
+
+    @classmethod
+    def get_animation_sync_markers_for_track(
+        cls, animation_sequence: AnimSequence, notify_track_name: Name
+    ) -> Array[AnimSyncMarker]:
+        return animation_sequence._events_on(notify_track_name, AnimSyncMarker)
+
+    @classmethod
+    def remove_animation_sync_markers_by_track(cls, animation_sequence: AnimSequence, notify_track_name: Name) -> int:
+        return animation_sequence._remove_events(notify_track_name, AnimSyncMarker)
+
+    @classmethod
+    def add_animation_notify_event(
+        cls, animation_sequence_base: AnimSequenceBase, notify_track_name: Name, start_time: float, notify_class: Class
+    ) -> AnimNotify:
+        """Without a class that derives from AnimNotify, the event has neither a notify nor a name."""
+        event = AnimNotifyEvent()
+        event._time = float(np.float32(start_time))
+        if notify_class is not None and notify_class._type is AnimNotify and notify_class._package:
+            event.notify = AnimNotify()
+            event.notify._class_package = notify_class._package
+        return event.notify if animation_sequence_base._add_event(notify_track_name, start_time, event) else None
+
+    @classmethod
+    def get_animation_notify_events_for_track(
+        cls, animation_sequence_base: AnimSequenceBase, notify_track_name: Name
+    ) -> Array[AnimNotifyEvent]:
+        return animation_sequence_base._events_on(notify_track_name, AnimNotifyEvent)
+
+    @classmethod
+    def remove_animation_notify_events_by_track(
+        cls, animation_sequence_base: AnimSequenceBase, notify_track_name: Name
+    ) -> int:
+        return animation_sequence_base._remove_events(notify_track_name, AnimNotifyEvent)
+
+    @classmethod
+    def get_anim_notify_event_trigger_time(cls, notify_event: AnimNotifyEvent) -> float:
+        return notify_event._time
+
 
 class AnimPoseEvaluationOptions(StructBase):
     extract_root_motion, incorporate_root_motion_into_pose = Property(bool, False), Property(bool, False)
@@ -207,7 +322,7 @@ class AnimPoseExtensions(Object):
             return AnimPose()
         bones = (evaluation_options.optional_skeletal_mesh or sequence._skeleton)._bones
         translations, xyzw = sequence._local_keys(bones, slice(frame_index, frame_index + 1))
-        locked = sequence._values.get("enable_root_motion")
+        locked = sequence._values.get("enable_root_motion") or sequence._values.get("force_root_lock")
         if evaluation_options.extract_root_motion or (
             locked and not evaluation_options.incorporate_root_motion_into_pose
         ):
