@@ -1,4 +1,4 @@
-"""How long the Lab's viewport takes to pose and paint a frame at 1920x1080, in CPU time.
+"""How long the Lab's viewport takes to pose and paint a frame at 1920x1080, in CPU time over all threads.
 
 python -m devtools.benchmark_viewport DATA
 
@@ -50,13 +50,13 @@ def _measure(application: QApplication, data: Path, humanoid: Humanoid) -> dict[
     viewport.set_bones({joint: str(joint) for joint in humanoid.body.main_joints})
     viewport.show()
 
-    def timed(step: Callable[[int], object], count: int = 300) -> str:
+    def timed(step: Callable[[int], object], count: int = 120) -> str:
         times_ms = []
         for frame in np.linspace(0, _FRAMES - 1, count + 1).astype(int).tolist():
-            start_s = time.thread_time()
+            start_s = time.process_time()
             step(frame)
             application.processEvents()
-            times_ms.append(1000 * (time.thread_time() - start_s))
+            times_ms.append(1000 * (time.process_time() - start_s))
         return f"{np.median(times_ms[1:]):.1f} ({np.percentile(times_ms[1:], 95):.1f})"
 
     def orbit(frame: int) -> None:

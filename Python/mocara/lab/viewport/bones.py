@@ -1,20 +1,24 @@
 """The bones that can be picked: which one a pixel means, and how they are drawn."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from mocara.lab import theme
 from mocara.lab.viewport import paths
-from mocara.lab.viewport.camera import NEAR_M, Lens
+from mocara.lab.viewport.camera import NEAR_M, Lens, to_point
 from mocara.lab.viewport.take import Posed
 from mocara.motion.arrays import Ints
 from mocara.motion.skeleton import Skeleton
 
+_LINK = paths.faded(theme.INPUT, 0.75)
 _REACH_PX = 8
-_DOT_PX = 3.2
+_DOT_PX, _SPRITE_PX = 3.2, 12
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,28 @@ class Bones:
     def paint(self, painter: QPainter, lens: Lens, posed: Posed) -> None:
         faint_px, links_px = (lens.project_lines(posed.positions_m[each]) for each in (self._faint_links, self._links))
         paths.hairline(painter, paths.polylines(faint_px)[0], paths.faded(theme.TEXT, 0.3))
-        painter.fillPath(paths.ribbons(links_px, 2)[0], paths.faded(theme.INPUT, 0.75))
+        for link in paths.ribbons(links_px, 2, range(len(links_px))):
+            painter.fillPath(link, _LINK)
         for colour, joints in self._dots.items():
             paint_dots(painter, lens, posed, joints, colour or theme.TEXT_DIM, _DOT_PX if colour else 1.6)
 
 
 def paint_dots(painter: QPainter, lens: Lens, posed: Posed, joints: list[int], colour: str, radius_px: float) -> None:
     if joints:
+        dot = _dot(colour, radius_px, painter.device().devicePixelRatioF())
         joints_px, depths_m = lens.project(posed.positions_m[joints])
-        for fill, size_px in ((theme.INPUT, radius_px + 1.2), (colour, radius_px)):
-            painter.fillPath(paths.dots(joints_px[depths_m > NEAR_M], size_px), QColor(fill))
+        for corner_px in (joints_px[depths_m > NEAR_M] - (1 + 1j) * _SPRITE_PX / 2).tolist():
+            painter.drawImage(to_point(corner_px), dot)
+
+
+@cache
+def _dot(colour: str, radius_px: float, ratio: float) -> QImage:
+    image = QImage(*[math.ceil(_SPRITE_PX * ratio)] * 2, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(theme.INPUT))
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(QPointF(_SPRITE_PX / 2, _SPRITE_PX / 2), radius_px + 0.5, radius_px + 0.5)
+    return image

@@ -17,7 +17,7 @@ UNREAL_AXES = [0, 2, 1]  # which of ours are Unreal's X, Y and Z
 VIEWS_DEG = {"front": (0, 6), "side": (-90, 6), "top": (0, 89.9), "persp": (-38, 15)}  # turn from the front, and pitch
 
 _FOCAL = 1.7  # in heights of the picture
-_NARROWEST = 1.3  # A picture that is taller than this many widths shows more, not larger.
+_NARROWEST = 1.5  # A picture that is taller than this many widths shows more, not larger.
 _RAD_PER_PX = 0.007
 _MAX_PITCH_RAD = np.radians(89.9)
 _DISTANCES_M = 0.15, 500.0
@@ -76,11 +76,11 @@ class Lens:
 
     def project(self, points_m: Floats) -> tuple[Pixels, Floats]:
         """Each point's pixel and depth. A point behind the camera has the depth `NEAR_M`, and no true pixel."""
-        return self._flatten((points_m - self.eye_m) @ self.axes.T)
+        return self._flatten(self._seen_m(points_m))
 
     def project_lines(self, lines_m: Floats) -> Pixels:
         """`[N, 2]` from `[N, 2, 3]`, cut where they pass behind the camera. One that is all behind has no length."""
-        seen_m = (lines_m - self.eye_m) @ self.axes.T
+        seen_m = self._seen_m(lines_m)
         if (behind_m := np.maximum(NEAR_M - seen_m[..., 2:], 0)).any():
             spans_m = seen_m[:, ::-1] - seen_m
             seen_m = seen_m + spans_m * np.minimum(behind_m / np.maximum(spans_m[..., 2:], 1e-9), 1)
@@ -102,6 +102,9 @@ class Lens:
     def across_m(self, by_px: complex, depth_m: float) -> Floats:
         """The move that shifts a point at this depth by so many pixels."""
         return np.array([by_px.real, by_px.imag]) @ self.axes[:2] * depth_m / self.focal_px
+
+    def _seen_m(self, points_m: Floats) -> Floats:
+        return ((points_m.reshape(-1, 3) - self.eye_m) @ self.axes.T).reshape(points_m.shape)
 
     def _flatten(self, seen_m: Floats) -> tuple[Pixels, Floats]:
         depths_m = np.maximum(seen_m[..., 2], NEAR_M)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QRadialGradient
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QRadialGradient
 
 from mocara.lab import theme
 from mocara.lab.viewport import paths
@@ -13,11 +13,18 @@ from mocara.motion.arrays import Floats
 
 _GLOW = (0.0, "#4d515a"), (0.3, "#3e424a"), (0.65, "#282a30"), (1.0, "#1b1c20")
 _GRID = "#c4ccdc"
-_RINGS = np.linspace(0, 1, 11)[1:, None] ** 0.8  # The grid fades in steps, at these shares of its radius.
-_RING_COLOURS = [paths.faded(_GRID, 0.2 * (1 - ring / len(_RINGS)) ** 1.5) for ring in range(len(_RINGS))]
+_RINGS = np.array([0, 0.3, 0.45, 0.58, 0.7, 0.85, 1])[:, None]  # shares of the radius at which the grid fades a step
+_PENS = [
+    *(QPen(paths.faded(_GRID, opacity), 0) for opacity in (0.19, 0.15, 0.11, 0.075, 0.045, 0.02)),
+    *(QPen(paths.faded(axis, 0.7), 0) for axis in (theme.AXIS_X, theme.AXIS_Y)),
+]
 _LINES = np.arange(-10, 12)  # of the grid, each way
+_ACROSS = np.repeat([(1, 0, 0), (0, 0, 1)], len(_LINES), axis=0)
+_ALONG = _ACROSS[:, None, None, ::-1] * np.array([1, -1])[:, None, None]
+_ORIGIN = np.array([[(0, 0, 0), (1, 0, 0)], [(0, 0, 0), (0, 0, 1)]])
+_ORIGIN_PENS = np.array([len(_PENS) - 2, len(_PENS) - 1])
 _SUN = np.array([-0.24, 0.2])  # How far a shadow falls to the right and away, per unit of height.
-_SHADOW_CELLS = np.linspace(0, 1, 72, dtype=np.float32)
+_SHADOW_CELLS = np.linspace(0, 1, 48, dtype=np.float32)
 
 
 def paint_backdrop(painter: QPainter, lens: Lens) -> None:
@@ -30,29 +37,25 @@ def paint_grid(painter: QPainter, lens: Lens, stature_m: float) -> None:
     radius_m = max(1.2 * lens.camera.distance_m, 1.5 * stature_m)
     step_m = 2.0 ** np.ceil(np.log2(radius_m / 11))
     centre_m = lens.camera.target_m * (1, 0, 1)
-    lines_m = np.zeros((len(_RINGS), 2, len(_LINES), 2, 2, 3))  # ring, direction, line, half, end
-    for direction, (across, along) in enumerate(((0, 2), (2, 0))):
-        sideways_m = _LINES * step_m - centre_m[across] % step_m
-        outer_m = np.sqrt(np.maximum((_RINGS * radius_m) ** 2 - sideways_m**2, 0))
-        reach_m = np.stack([np.vstack([0 * outer_m[0], outer_m[:-1]]), outer_m], axis=-1)
-        lines_m[:, direction, ..., across] = sideways_m[:, None, None]
-        lines_m[:, direction, ..., along] = np.stack([reach_m, -reach_m], axis=-2)
-    drawn = (lines_m[..., 0, :] != lines_m[..., 1, :]).any(axis=-1)
-    starts = np.cumsum([0, *drawn.sum(axis=(1, 2, 3))[:-1]]).tolist()
-    rings = paths.polylines(lens.project_lines(lines_m[drawn] + centre_m), starts)
-    for ring, colour in zip(rings, _RING_COLOURS, strict=True):
-        paths.hairline(painter, ring, colour)
-
-    origin_px = lens.project_lines(step_m * np.array([[(0, 0, 0), (1, 0, 0)], [(0, 0, 0), (0, 0, 1)]]))
-    for axis, name in zip(paths.polylines(origin_px, (0, 1)), (theme.AXIS_X, theme.AXIS_Y), strict=True):
-        paths.hairline(painter, axis, paths.faded(name, 0.7))
+    # Each line is cut into the stretch that lies in each ring, on either side of the middle.
+    sideways_m = _LINES * step_m - centre_m[::2, None] % step_m
+    reach_m = np.sqrt(np.maximum((_RINGS * radius_m) ** 2 - sideways_m.ravel() ** 2, 0))
+    ring, line = np.nonzero(reach_m[1:])
+    along_m = np.array([reach_m[ring, line], reach_m[ring + 1, line]]).T[:, None, :, None] * _ALONG[line]
+    lines_m = (along_m + (sideways_m.reshape(-1, 1) * _ACROSS + centre_m)[line, None, None]).reshape(-1, 2, 3)
+    lines_px = lens.project_lines(np.concatenate([lines_m, step_m * _ORIGIN]))
+    rings = np.concatenate([ring.repeat(2), _ORIGIN_PENS])
+    sides = np.trunc((lines_px.real - lens.centre_px.real) / (lens.rect.width() / 2 + 1))
+    shown = sides[:, 0] * sides[:, 1] <= 0  # not wholly to one side of the pane
+    lines_px, starts = lines_px[shown], rings[shown].searchsorted(range(len(_PENS))).tolist()
+    for path, pen in zip(paths.polylines(lines_px, starts), _PENS, strict=True):
+        painter.strokePath(path, pen)
 
 
 def paint_shadow(painter: QPainter, lens: Lens, ends_m: Floats, radii_m: Floats, stature_m: float) -> None:
     """A soft spot for each thick capsule. It is small and dark where the capsule touches the floor."""
     thick = radii_m[:, 0] > 0.28 * radii_m.max()
     balls_m, radii_m = ends_m[thick].reshape(-1, 3), radii_m[thick].ravel()
-    balls_m, radii_m = np.vstack([balls_m, ends_m[thick].mean(axis=1)]), np.r_[radii_m, radii_m[::2]]
     right = lens.axes[0]
     fall = _SUN[0] * right + _SUN[1] * np.array([right[2], 0, -right[0]]) - (0, 1, 0)
     spots_m = balls_m + balls_m[:, 1:2] * fall
@@ -60,9 +63,9 @@ def paint_shadow(painter: QPainter, lens: Lens, ends_m: Floats, radii_m: Floats,
     if lens.eye_m[1] <= 0 or depths_m.min() <= NEAR_M:
         return
     gaps_m = np.maximum(balls_m[:, 1] - radii_m, 0)
-    widths_px = (1.15 * radii_m + 0.06 * gaps_m) * lens.focal_px / depths_m
+    widths_px = (1.3 * radii_m + 0.04 * gaps_m) * lens.focal_px / depths_m
     heights_px = widths_px * np.maximum(lens.eye_m[1] / np.hypot(depths_m, lens.eye_m[1] / 2), 0.06).clip(max=1)
-    darkness = 0.3 * np.exp(-gaps_m / (0.04 * stature_m)) + 0.11 * radii_m / (radii_m + 0.06 * gaps_m)
+    darkness = 0.34 * np.exp(-gaps_m / (0.04 * stature_m)) + 0.13 * radii_m / (radii_m + 0.06 * gaps_m)
 
     # On the screen a spot is a bell along x times a bell along y, so their sum is one product of matrices.
     bells, box = [], []

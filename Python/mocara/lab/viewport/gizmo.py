@@ -20,7 +20,7 @@ _SIZE_PX = 62
 _REACH_PX = 7
 _HOT = "#ffe94d"
 _COLOURS = {VIEW: theme.TEXT, **dict(zip(AXES + PLANES, AXIS_COLOURS * 2, strict=True))}
-_TURNS = np.exp(2j * np.pi * np.linspace(0, 1, 49))
+_TURNS = np.exp(2j * np.pi * np.linspace(0, 1, 41))
 _EDGE_ON = 0.25  # A ring or plane that faces the eye less than this is too thin to follow the cursor on.
 
 
@@ -59,8 +59,10 @@ class Gizmo:
             if alone and name != hot:
                 continue
             colour = QColor(_HOT if name == hot else _COLOURS[name])
-            width_px = 1.4 if name not in AXES else 4 if name == hot else 3
-            painter.fillPath(paths.ribbons(lines_px, width_px)[0], colour)
+            if name in AXES or name == hot:
+                painter.fillPath(paths.ribbons(lines_px, 3)[0], colour)
+            else:
+                paths.hairline(painter, paths.polylines(lines_px)[0], colour)
             if self.mode == MOVE and name in AXES:
                 start_px, tip_px = lines_px[0]
                 head_px = tip_px + (tip_px - start_px) / abs(tip_px - start_px) * np.array([[8, -8 + 6j, -8 - 6j]])

@@ -15,9 +15,9 @@ WAYPOINT_PX = 9
 
 _TRAIL = "#5fe0b0"
 _TRAIL_S = 10  # each way from the playhead
-_TRAIL_POINTS = 60  # likewise
+_TRAIL_POINTS = 48  # likewise
 _WAYPOINT = "#d9a8ff"
-_TURNS_RAD = np.linspace(0, 2 * np.pi, 21)
+_TURNS_RAD = np.linspace(0, 2 * np.pi, 17)
 _CIRCLE = np.stack([np.cos(_TURNS_RAD), 0 * _TURNS_RAD, np.sin(_TURNS_RAD)], axis=-1)
 
 
@@ -25,10 +25,10 @@ def paint_trail(painter: QPainter, lens: Lens, take: Take, frame: int) -> None:
     """Bright where the hips have been, and faint where they will go."""
     reach = round(_TRAIL_S * take.clip.fps)
     step = -(-min(reach, len(take.clip)) // _TRAIL_POINTS)
-    frames = np.union1d(np.arange(0, len(take.clip), step), (frame, len(take.clip) - 1))
-    frames = frames[np.abs(frames - frame) <= reach]
+    grid = range(max(frame - reach, 0) // step * step, min(frame + reach, len(take.clip) - 1), step)
+    frames = sorted({*grid, frame, grid.stop})
     trail_m = take.hips_m[frames] * (1, 0, 1)
-    lines_px, past = lens.project_lines(np.stack([trail_m[:-1], trail_m[1:]], axis=1)), int((frames < frame).sum())
+    lines_px, past = lens.project_lines(np.stack([trail_m[:-1], trail_m[1:]], axis=1)), frames.index(frame)
     painter.fillPath(paths.ribbons(lines_px[:past], 2.2)[0], paths.faded(_TRAIL, 0.85))
     paths.hairline(painter, paths.polylines(lines_px[past:])[0], paths.faded(_TRAIL, 0.5))
 

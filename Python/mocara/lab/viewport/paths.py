@@ -13,6 +13,8 @@ from mocara.motion.arrays import Floats
 _MOVE, _LINE, _CURVE, _CONTROL = range(4)
 _ELEMENT = np.dtype([("kind", "<i4"), ("at", "<c16")])
 _WINDING = np.array([0, Qt.FillRule.WindingFill.value], "<i4").tobytes()
+_AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
+_REACHES = np.stack([_AROUND.real, _AROUND.imag, np.ones(len(_AROUND))], axis=-1)
 _CAP = [_CURVE, _CONTROL, _CONTROL] * 2
 _CAPSULE = [_MOVE, *_CAP, _LINE, *_CAP]
 
@@ -35,8 +37,11 @@ def capsules(ends_px: Pixels, radii_px: Floats, starts: Iterable[int] = (0,)) ->
     return _read(caps_px.reshape(len(ends_px), len(_CAPSULE)), _CAPSULE, starts)
 
 
-def dots(centres_px: Pixels, radius_px: float) -> QPainterPath:
-    return capsules(np.repeat(centres_px[:, None], 2, axis=1), np.full((len(centres_px), 2), radius_px))[0]
+def hulls(centres_px: Pixels, radii_px: Floats) -> list[QPainterPath]:
+    """For each row of `[N, circles]`, the convex outline around its circles."""
+    reach_px = np.stack([centres_px.real, centres_px.imag, radii_px], axis=1)
+    outermost = (_REACHES @ reach_px).argmax(axis=-1) + centres_px.shape[1] * np.arange(len(centres_px))[:, None]
+    return polylines(centres_px.take(outermost) + radii_px.take(outermost) * _AROUND, range(len(centres_px)))
 
 
 def ribbons(lines_px: Pixels, width_px: float, starts: Iterable[int] = (0,)) -> list[QPainterPath]:
@@ -60,12 +65,13 @@ def faded(colour: str, opacity: float) -> QColor:
 def _read(points_px: Pixels, kinds: list[int], starts: Iterable[int]) -> list[QPainterPath]:
     elements = np.empty(points_px.shape, _ELEMENT)
     elements["kind"], elements["at"] = kinds, points_px
-    runs = [elements[start:stop] for start, stop in pairwise([*starts, len(elements)])]
-    data = b"".join(run.size.to_bytes(4, "little") + run.tobytes() + _WINDING for run in runs if run.size)
+    whole, row = elements.view(np.uint8).tobytes(), _ELEMENT.itemsize * len(kinds)
+    runs = [whole[start * row : stop * row] for start, stop in pairwise([*starts, len(elements)])]
+    data = b"".join((len(run) // _ELEMENT.itemsize).to_bytes(4, "little") + run + _WINDING for run in runs if run)
     stream = QDataStream(QByteArray(data))
     stream.setByteOrder(QDataStream.ByteOrder.LittleEndian)
     paths = [QPainterPath() for _ in runs]
     for path, run in zip(paths, runs, strict=True):
-        if run.size:
+        if run:
             stream >> path
     return paths

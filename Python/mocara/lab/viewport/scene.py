@@ -112,11 +112,10 @@ class Scene:
             if on:
                 self.camera = replace(self.camera, target_m=self._middle_m())
 
-    def gizmo(self) -> Gizmo | None:
+    def gizmo(self, posed: Posed, lens: Lens) -> Gizmo | None:
         joint = self._selected()
         if joint is None or self.mode is None or (self.mode == MOVE and joint not in self.pickable.movable):
             return None
-        posed, lens = self.posed(), self.lens()
         if lens.project(posed.positions_m[joint])[1] <= NEAR_M:
             return None
         return Gizmo(self.mode, lens, posed.positions_m[joint], posed.rotations[joint] if self.is_local else np.eye(3))
@@ -125,13 +124,13 @@ class Scene:
         lens = self.lens()
         if self._bones is None or not lens.rect.contains(round(at_px.real), round(at_px.imag)):
             return Hover()
-        if (gizmo := self.gizmo()) and (handle := gizmo.handle_at(at_px)):
+        posed, shape = self.posed(), self.takes[self.chosen].shape
+        if (gizmo := self.gizmo(posed, lens)) and (handle := gizmo.handle_at(at_px)):
             return Hover(handle=handle)
         if self.waypoints_xz_m is not None:
             waypoints_px, depths_m = lens.project(marks.on_floor_m(self.waypoints_xz_m))
             if len(near := np.flatnonzero((abs(waypoints_px - at_px) < marks.WAYPOINT_PX + 2) & (depths_m > NEAR_M))):
                 return Hover(waypoint=int(near[-1]))
-        posed, shape = self.posed(), self.takes[self.chosen].shape
         if self.shows_bones and (joint := self._bones.joint_at(at_px, lens, posed)) is not None:
             return Hover(bone=joint)
         capsule = Skin(shape, posed.ends_m, lens).capsule_at(at_px)
@@ -179,7 +178,7 @@ class Scene:
                 colours_rgb += share * (owners == joint)[:, None] * (_SELECTED_RGB - colours_rgb)
             if self.shows_bones:
                 colours_rgb *= 0.7
-        Skin(take.shape, posed.ends_m, lens).paint(painter, colours_rgb)
+        Skin(take.shape, posed.ends_m, lens).paint(painter, colours_rgb, fingers=len(self.takes) == 1)
         if chosen:
             self._paint_tools(painter, lens, posed)
 
@@ -191,7 +190,7 @@ class Scene:
             marks.paint_waypoints(painter, lens, self.waypoints_xz_m, hover.waypoint)
         marked = [joint for joint in (selected, hover.bone) if joint is not None]
         paint_dots(painter, lens, posed, marked, theme.SELECTION, 3.8)
-        if gizmo := grip.gizmo if grip and not grip.drag.is_move else self.gizmo():
+        if gizmo := grip.gizmo if grip and not grip.drag.is_move else self.gizmo(posed, lens):
             gizmo.paint(painter, grip.handle if grip else hover.handle, alone=grip is not None)
         if caption := grip.amount if grip else None if hover.bone is None else self.pickable.labels[hover.bone]:
             marks.paint_caption(painter, lens.rect, self.cursor_px + 16 + 14j, caption, _CHIP)

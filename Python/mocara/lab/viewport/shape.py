@@ -20,8 +20,9 @@ from mocara.retarget.roles import Roles, Side
 # For each of a limb's two bones: shares of its length, and a person's radius there in metres.
 _ARM = ((0, 0.053), (0.3, 0.047), (0.75, 0.04), (1, 0.035)), ((0, 0.035), (0.27, 0.039), (0.8, 0.026), (1, 0.023))
 _LEG = ((0, 0.08), (0.25, 0.079), (0.78, 0.059), (1, 0.05)), ((0, 0.05), (0.28, 0.055), (0.78, 0.035), (1, 0.032))
+_FINGER_RADII_M = 0.022, 0.0125, 0.0102, 0.0085
 _VISOR_RAD = np.radians([-56, -28, 0, 28, 56])
-_TRUNK = "trunk"
+_TRUNK, _SHOULDERS, _FINGERS = "trunk", "shoulders", "fingers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Shape:
     bones: Ints  # [C], the joint that turns each capsule
     runs_on: Bools  # [C, 2]: whether an end leads straight into another capsule, so that it is not shaded as a ball
     piece_starts: Ints  # [P], the first capsule of each
+    piece_balls: Ints  # [P, most]: each piece's ends among all [C * 2], with the last repeated to fill the row
+    open_pieces: Bools  # [P]: drawn as its capsules, and not as the convex outline around them
     piece_tiles: Ints  # [P], never falling
     tile_starts: Ints  # [L]
     melts: Bools  # [L, C]: a tile's own capsules and those that touch them, so that no seam shows between pieces
@@ -85,7 +88,19 @@ class _Builder:
         runs_on = (opposed & (gaps_m < 1e-6) & (tiles == tiles[:, None])[..., None, None]).any(axis=(1, 3))
         own = tile_of == np.arange(len(tile_starts))[:, None]
         mannequin = replace(self._plain, joints=joints, shifts_m=shifts_m, radii_m=radii_m, colours=colours)
-        return Shape(mannequin, joints[:, 0], runs_on, piece_starts, tile_of[piece_starts], tile_starts, own @ touch)
+        piece_stops = np.r_[piece_starts[1:], len(tiles)]
+        balls = 2 * piece_starts[:, None] + np.arange(2 * (piece_stops - piece_starts).max())
+        return Shape(
+            mannequin,
+            bones=joints[:, 0],
+            runs_on=runs_on,
+            piece_starts=piece_starts,
+            piece_balls=np.minimum(balls, 2 * piece_stops[:, None] - 1),
+            open_pieces=pieces[piece_starts] == _FINGERS,
+            piece_tiles=tile_of[piece_starts],
+            tile_starts=tile_starts,
+            melts=own @ touch,
+        )
 
     def _trunk(self, humanoid: Humanoid) -> Trunk:
         """The roles overrule the mannequin's own guess, which a skirt or wings can mislead."""
@@ -106,9 +121,18 @@ class _Builder:
                 continue
             if colour != MIDDLE and self._humanoid:
                 continue
-            if trunk and colour == MIDDLE and VISOR not in plain.colours[index + 1 : index + 2]:
-                tile, piece = _TRUNK, "belly" if joints[0] in trunk.spine[: len(trunk.spine) // 2] else "chest"
+            if trunk and colour == MIDDLE:
+                tile, piece = self._part_of(trunk, *joints)
             self._capsules.append(_Capsule(tile, piece, tuple(joints), ends_m[index], plain.radii_m[index], colour))
+
+    def _part_of(self, trunk: Trunk, start: int, end: int) -> tuple[str, str]:
+        """The tile and piece of a capsule of the trunk or head. Each piece must stay about convex as it bends."""
+        if end in trunk.neck:
+            return "head", "skull" if start == end else "neck"
+        if any(end in arm for arm in trunk.arms):
+            return _TRUNK, _SHOULDERS
+        height_m = length(self._figure.span_m(trunk.hips, start)) / self._size
+        return _TRUNK, "1 pelvis" if height_m < 0.06 else "2 belly" if height_m < 0.2 else "3 chest"
 
     def _visor(self, head: int, eyes_m: Floats, skull_m: Floats, skull_radius_m: float) -> None:
         """Bent around the head, in short pieces that go behind it one by one."""
@@ -122,7 +146,7 @@ class _Builder:
         collar, arm = roles.chest if side.clavicle is None else side.clavicle, side.arm.upper
         arms_m = self._figure.positions_m[[each.arm.upper for each in roles.sides]]
         nape_m = arms_m.mean(axis=0) + np.array([0, 0.035 * self._size, 0])
-        self._add(_TRUNK, (collar, arm), (nape_m, self._figure.positions_m[arm]), (0.06, 0.048), MIDDLE, "chest")
+        self._add(_TRUNK, (collar, arm), (nape_m, self._figure.positions_m[arm]), (0.06, 0.048), MIDDLE, _SHOULDERS)
 
     def _limb(self, limb: Limb, profiles: tuple[tuple[tuple[float, float], ...], ...], colour: int) -> None:
         places_m = self._figure.positions_m
@@ -141,13 +165,12 @@ class _Builder:
             self._add(tile, (wrist, wrist), (knuckles_m, tip_m), (0.034, 0.022), colour)
             return
         for finger in side.fingers.values():
-            joints = [wrist, *finger]
-            radii_m = (0.022, 0.0125, 0.0102, 0.009)
-            for bone, radii in zip(pairwise(joints), pairwise(radii_m), strict=False):
-                self._add(tile, bone, places_m[list(bone)], radii, colour)
-            before_m, last_m = places_m[joints[-2:]]
+            before_m, last_m = places_m[[wrist, *finger][-2:]]
             tip_m = last_m + 0.018 * self._size * rotations.unit(last_m - before_m)
-            self._add(tile, (finger[-1],) * 2, (last_m, tip_m), (radii_m[len(finger)], 0.008), colour)
+            joints = [wrist, *finger[:2], finger[-1]]
+            stops_m = [*places_m[joints[:-1]], tip_m]
+            for bone in zip(pairwise(joints), pairwise(stops_m), pairwise(_FINGER_RADII_M), strict=False):
+                self._add(tile, *bone, colour, _FINGERS)
 
     def _foot(self, side: Side, colour: int) -> None:
         """A shoe whose sole is on the floor in the aligned pose."""
@@ -163,7 +186,7 @@ class _Builder:
         for across_m in np.outer((-0.016, 0.016), np.cross((0, 1, 0), ahead)):
             tip_m = ball_m + 0.048 * ahead + 0.6 * across_m - (0, 0.006 * size, 0)
             self._add(tile, (ankle, ankle), (heel_m, ball_m + across_m), (0.033, 0.025), colour)
-            self._add(tile, (toe, toe), (ball_m + across_m, tip_m), (0.025, 0.019), colour)
+            self._add(tile, (toe, toe), (ball_m + across_m, tip_m), (0.025, 0.019), colour, "toes")
 
     def _add(
         self,

@@ -4,11 +4,13 @@ Outlines are vector paths, so they are sharp at any size. They are filled from s
 out for the whole figure at once and Qt stretches. So the cost of shading does not grow with the window.
 """
 
+from itertools import accumulate, chain
+
 import numpy as np
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QTransform
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QTransform
 
 from mocara.lab.viewport import paths
-from mocara.lab.viewport.camera import NEAR_M, Lens, distances_px
+from mocara.lab.viewport.camera import NEAR_M, Lens, Pixels, distances_px
 from mocara.lab.viewport.shape import Shape
 from mocara.motion.arrays import Bools, Floats
 
@@ -17,7 +19,7 @@ COLOURS_RGB = np.array([(222, 225, 232), (168, 202, 244), (242, 200, 168), (30, 
 SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 _F = np.float32
-_CELLS = 22  # along each side of a tile, whose outer cells lie just outside the outline
+_CELLS = 17  # along each side of a tile, whose outer cells lie just outside the outline
 _STEPS = (np.arange(_CELLS, dtype=_F) - 1) / (_CELLS - 3)
 _GRID = np.stack([np.tile(_STEPS, _CELLS), np.repeat(_STEPS, _CELLS), np.ones(_CELLS**2, dtype=_F)])
 _MELT = 3.2  # Lower makes capsules run together more softly.
@@ -31,7 +33,7 @@ def _light_table() -> Floats:
     normals /= np.linalg.norm(normals, axis=-1, keepdims=True)
     key, fill, gloss = (normals @ each for each in ((0.48, -0.6, 0.64), (-0.9, 0.1, 0.1), (0.27, -0.33, 0.9)))
     lights = (
-        0.2 + 0.13 * normals[..., 2],
+        0.22 + 0.15 * normals[..., 2],
         (0.5 + 0.5 * key) ** 2.6,
         np.maximum(fill, 0) ** 3,
         np.maximum(gloss, 0) ** 28,
@@ -52,16 +54,17 @@ class Skin:
         self._seen = (self._depths_m > NEAR_M + shape.mannequin.radii_m).all(axis=1)
         self._radii_px = np.maximum(shape.mannequin.radii_m * lens.focal_px / self._depths_m, 0.4)
 
-    def paint(self, painter: QPainter, colours_rgb: Floats) -> None:
-        """`colours_rgb` `[C, 3]` run into each other where capsules meet."""
+    def paint(self, painter: QPainter, colours_rgb: Floats, *, fingers: bool = True) -> None:
+        """`colours_rgb` `[C, 3]` run into each other where capsules meet. Without `fingers`, hands are mittens."""
         shape, starts = self._shape, self._shape.piece_starts
-        pixels, transforms = self._tiles(colours_rgb)
+        pixels, frames = self._tiles(colours_rgb)
+        transforms = [QTransform(*each) for each in frames]
         brush = QBrush(QImage(pixels.data, _CELLS, len(pixels) // _CELLS, QImage.Format.Format_RGB32))
-        outlines = paths.capsules(self._ends_px, self._radii_px, starts.tolist())
+        outlines = self._outlines(fingers)
         depths_m = np.add.reduceat(self._depths_m.sum(axis=1), starts) / np.diff(starts, append=len(self._seen))
         order = np.argsort(-depths_m)
         for piece in order[np.logical_and.reduceat(self._seen, starts)[order]].tolist():
-            brush.setTransform(QTransform(*transforms[shape.piece_tiles[piece]]))
+            brush.setTransform(transforms[shape.piece_tiles[piece]])
             painter.fillPath(outlines[piece], brush)
 
     def paint_flat(self, painter: QPainter, colour: QColor, only: Bools) -> None:
@@ -77,6 +80,18 @@ class Skin:
         bulges_m = self._shape.mannequin.radii_m[hit].mean(axis=1) * np.sqrt(inside[hit])
         return int(hit[np.argmin(self._depths_m[hit].mean(axis=1) - bulges_m)])
 
+    def _outlines(self, fingers: bool) -> list[QPainterPath]:
+        """One convex outline is smoother than the capsules inside it, and much quicker to fill."""
+        shape = self._shape
+        outlines = paths.hulls(self._ends_px.take(shape.piece_balls), self._radii_px.take(shape.piece_balls))
+        if fingers and (pieces := np.flatnonzero(shape.open_pieces).tolist()):
+            runs = [range(balls[0] // 2, balls[-1] // 2 + 1) for balls in shape.piece_balls[pieces].tolist()]
+            capsules, starts = list(chain(*runs)), accumulate(map(len, runs[:-1]), initial=0)
+            shapes = paths.capsules(self._ends_px[capsules], self._radii_px[capsules], starts)
+            for piece, outline in zip(pieces, shapes, strict=True):
+                outlines[piece] = outline
+        return outlines
+
     def _tiles(self, colours_rgb: Floats) -> tuple[np.ndarray, list[list[float]]]:
         """The pixels of all tiles, one below the other, and for each the transform that lays it on the screen."""
         starts = self._shape.tile_starts
@@ -88,43 +103,49 @@ class Skin:
         sizes = np.maximum.reduceat((turned + self._radii_px[..., None]).max(axis=1), starts) - lows
         origins, across, down = (lows[:, 0] + 1j * lows[:, 1]) * along, sizes[:, 0] * along, 1j * sizes[:, 1] * along
 
-        sums = self._melted(origins, across, down, colours_rgb)
-        sums[:, 1:] /= sums[:, :1]
-        x, y = (np.clip(sums[:, 1:3], -1, 1) * _F(_SHADES / 2 - 0.5) + _F(_SHADES / 2)).astype(np.intp).swapaxes(0, 1)
-        lit = _LIGHT.take(y * _SHADES + x, axis=1) * sums[:, 3:].swapaxes(0, 1)
-        pixels = np.full((lit[0].size, 4), 255, dtype=np.uint8)
-        pixels[:, :3] = np.minimum(lit, 255).reshape(3, -1).T
+        normals, colours = self._melted(origins, across, down, colours_rgb)
+        x, y = (normals.clip(-1, 1) * _F(_SHADES / 2 - 0.5) + _F(_SHADES / 2)).astype(np.intp)
+        pixels = np.full((len(x), 4), 255, dtype=np.uint8)
+        pixels.T[:3] = np.minimum(_LIGHT.take(y * _SHADES + x, axis=1) * colours, _F(255))
 
         across, down = across / (_CELLS - 3), down / (_CELLS - 3)
         origins = origins - 1.5 * (across + down) - down * _CELLS * np.arange(len(starts))
         return pixels, np.stack([across, down, origins], axis=1).view(float).tolist()
 
-    def _melted(self, origins: np.ndarray, across: np.ndarray, down: np.ndarray, colours_rgb: Floats) -> Floats:
-        """`[L, 6, cells]`: the weight of the capsules at each cell, and by that weight their normal and colour."""
+    def _melted(self, origins: Pixels, across: Pixels, down: Pixels, colours_rgb: Floats) -> tuple[Floats, Floats]:
+        """For every cell, a mean over the capsules there: of the normal's x and y, and of blue, green and red."""
         tiles, capsules = np.nonzero(self._shape.melts)
         ends_px, radii_px = self._ends_px[capsules], self._radii_px[capsules]
         spans_px = ends_px[:, 1] - ends_px[:, 0]
-        # A cell's offset from a capsule's start, and its place along it, are linear in its column and row.
-        frames = np.stack([across[tiles], down[tiles], origins[tiles] - ends_px[:, 0]], axis=1)
-        shares = (frames * (spans_px.conj() / np.maximum(np.abs(spans_px) ** 2, 1e-2))[:, None]).real
-        x, y, along = np.stack([frames.real, frames.imag, shares]).astype(_F) @ _GRID
-        span_x, span_y, radius, taper = np.array(
-            [spans_px.real, spans_px.imag, radii_px[:, 0], radii_px[:, 1] - radii_px[:, 0]], dtype=_F
+        # In a capsule's own frame, a cell's place along it and across it are linear in the cell's column and row.
+        lengths_px = np.maximum(np.abs(spans_px), 0.1)
+        headings = np.exp(1j * np.angle(spans_px))
+        frames = np.array([across[tiles], down[tiles], origins[tiles] - ends_px[:, 0]]) / headings
+        along, aside = np.array([frames.real.T, frames.imag.T], dtype=_F) @ _GRID
+        length, radius, taper = np.array(
+            [lengths_px, radii_px[:, 0], (radii_px[:, 1] - radii_px[:, 0]) / lengths_px], dtype=_F
         )[..., None]
-        within = np.clip(along, 0, 1)
-        radius = radius + within * taper
-        squares = ((x - within * span_x) ** 2 + (y - within * span_y) ** 2) / radius**2
-        weights = np.exp(_F(-_MELT) * np.minimum(squares, _F(16)))
-        before, beyond = self._shape.runs_on[capsules].T[..., None].astype(_F)
-        np.clip(along, -before, 1 + beyond, out=along)
-        x, y, weights = weights * (x - along * span_x), weights * (y - along * span_y), weights * radius
+        # In place, since these are the large arrays.
+        radii = np.minimum(np.maximum(along, _F(0)), length)
+        along -= radii
+        radii *= taper
+        radii += radius
+        weights = along * along
+        weights += aside * aside
+        weights /= radii * radii * _F(-1 / _MELT)
+        np.exp(np.maximum(weights, _F(-50), out=weights), out=weights)
+        least, most = np.where(self._shape.runs_on[capsules], _F(0), _F([-np.inf, np.inf])).T[..., None]
+        np.minimum(np.maximum(along, least, out=along), most, out=along)
+        along *= weights
+        aside *= weights
+        weights *= radii
 
         # What is further away is a little darker, which tells one limb from the other.
         depths_m = self._depths_m.mean(axis=1)
         shade = np.clip(1 - 0.6 * (depths_m - depths_m.mean()) / self._shape.mannequin.stature_m, 0.8, 1.06)
         members = (tiles == np.arange(len(origins))[:, None]).astype(_F)
-        tinted = members[:, None] * (colours_rgb[:, ::-1] * shade[:, None])[capsules].T.astype(_F)
-        sums = np.empty((len(origins), 6, _CELLS**2), dtype=_F)
-        sums[:, 0], sums[:, 1], sums[:, 2] = members @ weights, members @ x, members @ y
-        sums[:, 3:] = (tinted.reshape(-1, len(tiles)) @ weights).reshape(len(origins), 3, -1)
-        return sums
+        tints = (colours_rgb[:, ::-1] * shade[:, None])[capsules].T
+        factors = np.array([-headings.imag, headings.real, headings.imag, *tints, np.ones(len(tiles))], dtype=_F)
+        sums = (factors[:, None] * members).reshape(len(factors), -1, len(tiles))
+        normals, others = sums[1:3] @ along + sums[:2] @ aside, sums[3:] @ weights
+        return (normals / others[-1]).reshape(2, -1), (others[:-1] / others[-1]).reshape(3, -1)

@@ -16,6 +16,7 @@ from mocara.retarget.character import Humanoid
 
 LocalPose = tuple[Floats, Floats]  # parent-relative rotations [J, 3, 3] and translations in metres [J, 3]
 
+_IDENTITY = np.eye(4)
 _FOLLOW_HZ = 0.5
 _STANDING_HIPS = 0.65  # in statures. The camera rises only with hips that stay above this.
 
@@ -83,11 +84,21 @@ class Poser:
         first = Clip(clip.skeleton, clip.fps, clip.local_rotations[:1], clip.local_translations_m[:1])
         feet = take.humanoid.body.main_joints if take.humanoid else []
         part, self._kept = first.of_joints({*take.shape.mannequin.joints.ravel().tolist(), *feet, *also})
-        self._skeleton = part.skeleton
+        # Each joint's parent, then its 2nd, 4th, 8th ancestor and so on. Above a root is one more, which is the world.
+        above = np.array([*part.skeleton.parents, -1])
+        self._ancestors = []
+        while (above >= 0).any():
+            self._ancestors.append(above)
+            above = above[above]
 
     def at(self, frame: int, pose: LocalPose | None = None) -> Posed:
         clip, kept, frame = self._take.clip, self._kept, self._take.held(frame)
         turns, moves_m = pose or (clip.local_rotations[frame], clip.local_translations_m[frame])
+        transforms = np.zeros((len(kept) + 1, 4, 4))
+        transforms[:-1, :3, :3], transforms[:-1, :3, 3] = turns[kept], moves_m[kept]
+        transforms[:, 3, 3], transforms[-1] = 1, _IDENTITY
+        for above in self._ancestors:  # For one pose, a few products of all joints beat a product for each joint.
+            transforms = transforms[above] @ transforms
         rotations, positions_m = np.zeros(turns.shape), np.zeros(moves_m.shape)
-        rotations[kept], positions_m[kept] = self._skeleton.forward_kinematics(turns[kept], moves_m[kept])
+        rotations[kept], positions_m[kept] = transforms[:-1, :3, :3], transforms[:-1, :3, 3]
         return Posed(rotations, positions_m, self._take.shape.mannequin.ends_m(rotations, positions_m))

@@ -231,7 +231,8 @@ class Viewport(QWidget):
             self._change_waypoints([*self._waypoints(), xz_m])
 
     def _hold_handle(self, handle: str, at_px: complex) -> Gesture:
-        scene, gizmo, joint = self.scene, self.scene.gizmo(), self.scene.selected
+        scene = self.scene
+        gizmo, joint = scene.gizmo(scene.posed(), scene.lens()), scene.selected
         assert gizmo and joint is not None
         scene.grip = grip = Grip(gizmo, handle, joint, at_px)
 
