@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mocara.authoring.pinning import TakePins, take_pins, to_pin
+from mocara.authoring.character_ranking import rank_on
+from mocara.authoring.joining import take_joins
+from mocara.authoring.pinning import take_pins
 from mocara.authoring.record import Candidate, Record, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
@@ -12,12 +14,11 @@ from mocara.motion.formats import read_clip, write_clip
 from mocara.motion.rig_files import character_glb, read_rig
 from mocara.retarget.character import Humanoid
 from mocara.retarget.clip_recognition import recognise_clip
-from mocara.retarget.finishing import Finishing, retarget
+from mocara.retarget.finishing import Finished, Finishing, retarget
 from mocara.retarget.mapping import read_mapping
 from mocara.retarget.recognition import recognise
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import write_atomically, write_output
-from mocara.runtime.take_folder import record_name
+from mocara.runtime.files import write_output
 
 SOMA = "soma"  # in place of a rig file, for the way back
 
@@ -46,27 +47,23 @@ def retarget_file(
     clip_path: Path, constraints: Path | None, character: CharacterFile, how: Finishing, out: Path
 ) -> Metrics:
     clip = read_clip(clip_path)
-    pins = take_pins(clip_path, clip, constraints).on(character.humanoid)
-    finished = retarget(clip, recognise_clip(clip), character.humanoid, replace(how, pins=pins))
+    how = replace(how, pins=take_pins(clip_path, clip, constraints).on(character.humanoid))
+    if joins := take_joins(clip_path, clip):
+        how = joins.finishing(character.humanoid, how)
+    finished = retarget(clip, recognise_clip(clip), character.humanoid, how)
     character.write(finished.clip, out)
     return finished.metrics
 
 
 def add_character(record: Record, folder: Path, character: CharacterFile) -> Record:
     """Give each candidate of a generation a `.glb` on the character, and its record their figures."""
-    pins = TakePins([to_pin(each) for each in record.request.constraints], record.request.character_pins)
-    finishing = Finishing(pins.on(character.humanoid))
 
-    def with_character(candidate: Candidate) -> Candidate:
-        clip = read_clip(folder / candidate.files["npz"])
-        finished = retarget(clip, recognise(clip.skeleton), character.humanoid, finishing)
+    def with_file(candidate: Candidate, finished: Finished) -> Candidate:
         name = candidate_name(record.job_id, candidate.index, "glb")
         character.write(finished.clip, folder / name)
         return candidate.model_copy(
             update={"files": candidate.files | {"glb": name}, "character_metrics": finished.metrics}
         )
 
-    candidates = [with_character(candidate) for candidate in record.candidates]
-    record = record.model_copy(update={"candidates": candidates, "character": character.rig.name})
-    write_atomically(folder / record_name(record.job_id), record.to_bytes())
-    return record
+    named = record.model_copy(update={"character": character.rig.name})
+    return rank_on(named, folder, character.humanoid, character.rig.stem, use=with_file)

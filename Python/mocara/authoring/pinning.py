@@ -84,7 +84,7 @@ def to_pin(constraint: Constraint) -> Pin:
     return PosePin(frames, root_xz_m, poses, parts)
 
 
-def _print_warning(line: str) -> None:
+def print_warning(line: str) -> None:
     print(f"Warning: {line}", file=sys.stderr)
 
 
@@ -93,7 +93,7 @@ def pins_for(clip_path: Path, clip: Clip, constraints_path: Path | None) -> list
 
 
 def take_pins(
-    clip_path: Path, clip: Clip, constraints_path: Path | None, warn: Callable[[str], None] = _print_warning
+    clip_path: Path, clip: Clip, constraints_path: Path | None, warn: Callable[[str], None] = print_warning
 ) -> TakePins:
     """The pins of a constraints file. Without one, a take has those of the record beside it."""
     if constraints_path:

@@ -4,7 +4,7 @@ import json
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError
 from pydantic_core import to_json
@@ -13,6 +13,8 @@ from mocara.authoring.history import MAX_RECORD_BYTES, SCHEMA_VERSION, is_newer
 from mocara.authoring.request import ArithmeticName, Request
 from mocara.authoring.validation import Strict, describe
 from mocara.motion.figures import Metrics
+from mocara.motion.ranking import Rank
+from mocara.motion.step_events import Footstep
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import read_json
 from mocara.runtime.take_folder import record_name
@@ -34,6 +36,16 @@ class Candidate(Strict):
     arithmetic: ArithmeticName
     metrics: Metrics
     character_metrics: Metrics | None = None  # of the `glb` file
+    rank: Rank | None = None  # among the record's candidates, if there are several
+    footsteps: list[Footstep] | None = None
+
+
+class ShotNote(Strict):
+    """What lets a shot list tell its own finished files from all others."""
+
+    name: str
+    row_digest: str
+    file_digests: dict[str, str]  # SHA-256, by path in the shot list's folder
 
 
 class Record(Strict):
@@ -61,6 +73,13 @@ class Record(Strict):
     embeddings: list[bytes]  # one for each beat: little-endian float32
     character: str | None = None  # the name of the rig that the command line made `glb` files for
     replay_of: JobId | None = None
+    autopose_of: JobId | None = None  # the take whose pose keys were baked into this one, without the model
+    shot: ShotNote | None = None
+
+    @classmethod
+    def from_job(cls, job: dict[str, Any]) -> Self:
+        """That of a finished job, as the worker answers."""
+        return cls.model_validate_json(json.dumps(job["provenance"]))
 
     def to_bytes(self) -> bytes:
         """A field a line. Indenting all the way down would make pins four times as large."""

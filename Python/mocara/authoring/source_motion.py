@@ -1,9 +1,10 @@
-"""A motion file as the editor takes it in: on SOMA, with the pins of its take."""
+"""A motion file as the editor takes it in: on SOMA, with the pins and joins of its take."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from mocara.authoring.joining import TakeJoins, take_joins
 from mocara.authoring.pinning import TakePins, take_pins
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
@@ -21,13 +22,17 @@ class SourceMotion:
     clip: Clip  # on SOMA77, as it plays
     pins: TakePins
     warning: str | None = None
+    joins: TakeJoins | None = None
 
     @property
     def in_place(self) -> bool:
         return self.clip.removed_travel_m is not None
 
     def at_rate(self, fps: float) -> "SourceMotion":
-        return replace(self, clip=resample(self.clip, fps))
+        if self.joins is None:
+            return replace(self, clip=resample(self.clip, fps))
+        joins = self.joins.at_rate(fps)
+        return replace(self, clip=joins.clip, joins=joins)
 
     def transferred(self, target: Humanoid) -> Clip:
         """Mocara's own transfer, which travels even if the clip plays in place."""
@@ -36,6 +41,8 @@ class SourceMotion:
     def finished(self, result: Clip, target: Humanoid, foot_planting: float) -> Finished:
         """`result` is this motion on the target, travelling."""
         finishing = Finishing(self.pins.on(target), foot_planting, self.in_place)
+        if self.joins:
+            finishing = self.joins.finishing(target, finishing)
         return finish(result, target, self._travelling, SOMA, finishing)
 
     def on(self, target: Humanoid, foot_planting: float = 1.0) -> Finished:
@@ -55,4 +62,5 @@ def read_source_motion(path: Path) -> SourceMotion:
         raise InputError(f"Cannot use {path}. {error}") from None
     warnings: list[str] = []
     pins = take_pins(path, clip, None, warnings.append)
-    return SourceMotion(soma_clip, pins, "".join(warnings) or None)
+    joins = take_joins(path, clip, warnings.append)
+    return SourceMotion(soma_clip, pins, " ".join(warnings) or None, joins)

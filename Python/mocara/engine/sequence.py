@@ -12,10 +12,8 @@ from mocara.engine.plan import Plan
 from mocara.engine.sampler import Conditions, Sampler
 from mocara.motion import soma
 from mocara.motion.arrays import Floats
-from mocara.motion.pins import PosePin
+from mocara.motion.pins import HANDS_AND_FEET, PosePin
 from mocara.runtime.errors import MocaraError
-
-_HANDS_AND_FEET = ("LeftHand", "RightHand", "LeftFoot", "RightFoot")
 
 
 class NotFiniteError(MocaraError):
@@ -83,7 +81,7 @@ def _continuation(lead_in: Floats, pinned: Floats, first_heading_rad: float) -> 
     if not len(lead_in):
         return pinned, first_heading_rad, np.zeros(2)
     poses, frames, root_xz_m = features.decode(lead_in), np.arange(len(lead_in)), lead_in[:, features.ROOT_XZ]
-    held = [PosePin(frames, root_xz_m, poses), PosePin(frames, root_xz_m, poses, _HANDS_AND_FEET)]
+    held = [PosePin(frames, root_xz_m, poses), PosePin(frames, root_xz_m, poses, HANDS_AND_FEET)]
     observed = np.concatenate([observe(held, len(lead_in)), pinned])
     observed[:, features.ROOT_XZ] -= root_xz_m[0]
     return observed, float(soma.heading_rad(poses)[0]), root_xz_m[0].copy()

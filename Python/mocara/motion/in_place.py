@@ -28,7 +28,11 @@ def travel_m(hips_m: Floats, fps: float) -> Floats:
 def in_place(clip: Clip, hips: int = 0) -> Clip:
     """The clip on the spot. Height and sway stay, and it remembers its travel."""
     clip = with_travel(clip)
-    removed_m = travel_m(clip.positions_of_m([hips])[:, 0], clip.fps)
+    return without_travel(clip, travel_m(clip.positions_of_m([hips])[:, 0], clip.fps))
+
+
+def without_travel(clip: Clip, removed_m: Floats) -> Clip:
+    """A travelling clip on the spot, when its travel `[T, 3]` is known."""
     return replace(_shifted(clip, -removed_m), removed_travel_m=removed_m)
 
 

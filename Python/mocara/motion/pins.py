@@ -1,10 +1,15 @@
 """What a clip is asked to do on given frames. Positions are in the clip's world, on SOMA30."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
-from mocara.motion.soma import SOMA30
+from mocara.motion.frames import cut, moved
+from mocara.motion.soma import SOMA30, to_soma30
 
 # How near counts as met. Hips sway about their path, so it has more room.
 POSITION_TOLERANCE_M = 0.001
@@ -19,6 +24,7 @@ PART_JOINTS = {
     "RightFoot": ("RightFoot", "RightToeBase"),
     "Hips": ("Hips",),
 }
+HANDS_AND_FEET = ("LeftHand", "RightHand", "LeftFoot", "RightFoot")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +58,29 @@ class PosePin:
 
 
 Pin = PathPin | PosePin
+
+
+def pose_pin(clip: Clip, frames: Ints, parts: tuple[str, ...] | None = None) -> PosePin:
+    """These frames of a SOMA77 clip, as they are."""
+    poses = to_soma30(cut(clip, frames))
+    return PosePin(frames, poses.root_positions_m[:, ::2], poses, parts)
+
+
+def moved_pins(pins: Iterable[Pin], later_frames: int, shift_m: ArrayLike = (0, 0, 0)) -> list[Pin]:
+    shift_xz_m = np.asarray(shift_m)[::2]
+    later = [replace(pin, frames=pin.frames + later_frames, root_xz_m=pin.root_xz_m + shift_xz_m) for pin in pins]
+    return [replace(pin, poses=moved(pin.poses, shift_m)) if isinstance(pin, PosePin) else pin for pin in later]
+
+
+def pins_within(pins: Iterable[Pin], start: int, stop: int) -> list[Pin]:
+    """What they ask from one frame up to the other."""
+    found: list[Pin] = []
+    for pin in pins:
+        if len(rows := np.flatnonzero((start <= pin.frames) & (pin.frames < stop))):
+            part = replace(pin, frames=pin.frames[rows], root_xz_m=pin.root_xz_m[rows])
+            if isinstance(part, PosePin):
+                found.append(replace(part, poses=cut(part.poses, rows)))
+            else:
+                headings = part.heading_cos_sin
+                found.append(replace(part, heading_cos_sin=None if headings is None else headings[rows]))
+    return found

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Bools, Floats
+
+EXACT_WEIGHT = 1e13
 
 
 def difference_bands(count: int, order: int, band_count: int = 3) -> Floats:
@@ -21,6 +23,13 @@ def stiffness_bands(count: int, fps: float, speed_s: float, acceleration_s: floa
     bands = difference_bands(count, 1) * (speed_s * fps) ** 2 + difference_bands(count, 2) * (acceleration_s * fps) ** 4
     bands[-1] += 1
     return bands
+
+
+def spread(changes: Floats, pinned: Bools, fps: float, fade_s: tuple[float, float]) -> Floats:
+    """A smooth `[T, N]` that equals `changes` on the pinned frames and fades to zero away from them."""
+    bands = stiffness_bands(len(pinned), fps, *fade_s)
+    bands[-1] += EXACT_WEIGHT * pinned
+    return solveh_banded(bands, EXACT_WEIGHT * np.where(pinned[:, None], changes, 0))
 
 
 def low_pass(track: Floats, fps: float, cutoff_hz: float) -> Floats:

@@ -5,22 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mocara.motion.arrays import Bools, Floats
-from mocara.motion.cleanup.floors import floors_m
-from mocara.motion.cleanup.goals import Goals, JointGoal
-from mocara.motion.cleanup.planting import foot_steps_m, stances
-from mocara.motion.cleanup.solver import solve
+from mocara.motion.arrays import Ints
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.figures import Metrics
+from mocara.motion.frames import cut, moved, sampled
 from mocara.motion.in_place import in_place, with_travel
 from mocara.motion.metrics import measure
 from mocara.retarget.character import Humanoid
-from mocara.retarget.character_pins import CharacterPin, joint_goals, pin_errors
+from mocara.retarget.character_pins import CharacterPin, pin_errors
+from mocara.retarget.cycle_finishing import finish_cycle
+from mocara.retarget.joins import Cycle, Joins, Kept
+from mocara.retarget.planting import Planting
 from mocara.retarget.root_motion import ik_bones, with_ik_bones, with_root_motion
+from mocara.retarget.splice_finishing import finish_splice
 from mocara.retarget.transfer import size_ratio, transfer
-
-_ON_THE_FLOOR_LEGS = 0.03  # a stance that comes this near the floor is on it; a higher one is on a stair
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,7 @@ class Finishing:
     pins: Sequence[CharacterPin] = ()
     foot_planting: float = 1.0  # 0 copies the source's legs, and 1 keeps planted feet still and on the floor
     in_place: bool = False
+    joins: Joins | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +46,21 @@ def retarget(clip: Clip, source: Humanoid, target: Humanoid, finishing: Finishin
 
 def finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, finishing: Finishing) -> Finished:
     """`result` is `source_clip` on the target, frame for frame. Both must travel, for planted feet to stand still."""
+    joins, others, shown = finishing.joins, result, slice(None)
+    if isinstance(joins, Kept):
+        others, shown = joins.canvas.clip, joins.shown
+        source_clip = replace(source_clip, foot_contacts=contacts_of(source_clip, source.body))
+        result, source_clip = (sampled(each, joins.source_frames, others.fps) for each in (result, source_clip))
+        result = moved(result, (0, target.floor_m, 0))
     # Most of a MetaHuman's bones are correctives, which need neither time nor memory here.
     moving, parents = target.moving_joints, np.array(target.skeleton.parents)
     outermost = [joint for joint in moving if target.skeleton.lineage[moving, joint].sum() == 1]
     part, kept = result.of_joints([*moving, *np.flatnonzero(np.isin(parents, outermost)), *ik_bones(target.body)])
+    if isinstance(joins, Kept):
+        canvas = replace(joins.canvas, clip=_on_part(others, part, kept))
+        finishing = replace(finishing, joins=replace(joins, canvas=canvas))
     finished = _finish(part, target.of_joints(part.skeleton, kept), source_clip, source, finishing)
-    local_rotations, translations_m = result.local_rotations.copy(), result.local_translations_m.copy()
+    local_rotations, translations_m = others.local_rotations[shown].copy(), others.local_translations_m[shown].copy()
     local_rotations[:, kept], translations_m[:, kept] = (
         finished.clip.local_rotations,
         finished.clip.local_translations_m,
@@ -62,41 +71,34 @@ def finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, 
     return Finished(whole, finished.metrics)
 
 
+def _on_part(clip: Clip, part: Clip, joints: Ints) -> Clip:
+    tracks = clip.local_rotations[:, joints], clip.local_translations_m[:, joints]
+    return Clip(part.skeleton, clip.fps, *tracks, clip.foot_contacts, removed_travel_m=clip.removed_travel_m)
+
+
 def _finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, finishing: Finishing) -> Finished:
-    body, strength = target.body, finishing.foot_planting
+    body, joins, pins = target.body, finishing.joins, finishing.pins
     contacts = contacts_of(source_clip, source.body)
     if body.toes[0] == body.legs[0].end:  # an ankle with no toe must be free to rise while the toe would be planted
         contacts = contacts[:, [0, 0, 2, 2]]
     clip = replace(with_root_motion(result, target, travelling=False), foot_contacts=contacts)
-    joints = joint_goals(finishing.pins, clip, body)
-    if strength or joints:
-        heights_m = clip.positions_m[..., 1]
-        lowest_m = floors_m(clip, body, contacts, joints)
-        lowest_m -= (1 - strength) * (lowest_m - heights_m).max(axis=0, initial=0)
-        feet_m = heights_m[:, body.contact_joints]
-        planted_m = _planted_heights_m(source_clip, source, target, contacts, joints)
-        wished_m = feet_m + strength * (planted_m - feet_m)
-        goals = Goals(foot_steps_m(clip, body, contacts, strength), lowest_m, wished_m, joints)
-        clip = solve(clip, body, goals)
-    metrics = replace(measure(clip, body), pins=pin_errors(finishing.pins, clip, body))
-    if finishing.in_place:
-        clip = in_place(clip, body.hips)
-    return Finished(with_ik_bones(with_root_motion(clip, target, travelling=not finishing.in_place), body), metrics)
-
-
-def _planted_heights_m(
-    source_clip: Clip, source: Humanoid, target: Humanoid, contacts: Bools, pins: Sequence[JointGoal]
-) -> Floats:
-    """`Goals.foot_heights_m`: planted joints are as far above the character's soles as above the source's."""
     lifts_m = source_clip.positions_of_m(source.body.contact_joints)[..., 1] - source.body.standing_heights_m
-    lifts_m = np.where(contacts, size_ratio(source, target) * lifts_m, np.nan)
-    if target.body.toes[0] == target.body.legs[0].end:
-        lifts_m[:, 1::2] = np.nan
-    for side, frames in stances(contacts):
-        stance = lifts_m[frames, 2 * side : 2 * side + 2]
-        pinned = [goal.frames for goal in pins if goal.joint == target.body.legs[side].end]
-        if any(((frames.start - 1 < at) & (at < frames.stop + 1)).any() for at in pinned):
-            stance[:] = np.nan  # the pin says how high
-        elif (lowest_m := np.nanmin(stance)) < _ON_THE_FLOOR_LEGS * target.leg_length_m:
-            stance -= lowest_m
-    return target.body.standing_heights_m + lifts_m
+    planting = Planting(target, finishing.foot_planting, pins, size_ratio(source, target) * lifts_m)
+    if isinstance(joins, Cycle):
+        clip, played = finish_cycle(clip, joins, planting, finishing.in_place)
+    elif isinstance(joins, Kept):
+        early_s = (joins.shown.start or 0) / clip.fps
+        planting = replace(planting, pins=[replace(pin, times_s=pin.times_s + early_s) for pin in pins])
+        clip, played = (cut(each, joins.shown) for each in finish_splice(clip, joins, planting))
+        if finishing.in_place and played.removed_travel_m is None:
+            played = _as_played(clip, target, on_the_spot=True)
+    else:
+        clip = planting.planted(clip)
+        played = _as_played(clip, target, finishing.in_place)
+    return Finished(played, replace(measure(clip, body), pins=pin_errors(pins, clip, body)))
+
+
+def _as_played(clip: Clip, target: Humanoid, on_the_spot: bool) -> Clip:
+    if on_the_spot:
+        clip = in_place(clip, target.body.hips)
+    return with_ik_bones(with_root_motion(clip, target, travelling=not on_the_spot), target.body)

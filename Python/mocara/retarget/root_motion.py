@@ -23,13 +23,52 @@ def with_root_motion(clip: Clip, target: Humanoid, travelling: bool = True) -> C
     """The same poses in the world, with the root gliding on the floor under them, or else at rest."""
     if target.root is None:
         return clip
-    hips, skeleton = target.roles.hips, clip.skeleton
+    if not travelling:
+        return with_ancestors(clip, target, {target.root: _rest(target, target.root)})
+    return with_root(clip, target, *root_track(clip, target))
+
+
+def root_track(clip: Clip, target: Humanoid) -> tuple[Floats, Floats]:
+    """The path `[T, 3]` and the headings `[T]` that a root takes under this motion."""
+    hips = target.roles.hips
     hips_rotations, hips_m = _world(clip, hips)
-    root_rotation, root_m = (rest[target.root] for rest in skeleton.rest_pose)
-    if travelling:
-        turns = rotations.about_up(heading_rad(hips_rotations @ target.aligned.rotations[hips].T, clip.fps))
-        root_rotation, root_m = turns @ root_rotation, travel_m(hips_m, clip.fps)
-    return _placed(clip, {target.root: (root_rotation, root_m), hips: (hips_rotations, hips_m)})
+    return travel_m(hips_m, clip.fps), heading_rad(hips_rotations @ target.aligned.rotations[hips].T, clip.fps)
+
+
+def root_track_of(clip: Clip, target: Humanoid) -> tuple[Floats, Floats]:
+    """The same of the root that the clip has. Without one, it rests at the origin."""
+    if target.root is None:
+        return np.zeros((len(clip), 3)), np.zeros(len(clip))
+    root_rotations, root_m = _world(clip, target.root)
+    return root_m, np.unwrap(_twists_rad(root_rotations @ _rest(target, target.root)[0].T))
+
+
+def with_root(clip: Clip, target: Humanoid, path_m: Floats, headings_rad: Floats) -> Clip:
+    """The same poses in the world, with the root on this track."""
+    if target.root is None:
+        return clip
+    turns = rotations.about_up(headings_rad) @ _rest(target, target.root)[0]
+    return with_ancestors(clip, target, {target.root: (turns, path_m)})
+
+
+def with_ancestors(clip: Clip, target: Humanoid, places: dict[int, tuple[Floats, Floats]]) -> Clip:
+    """The same poses in the world, with bones that the hips hang from, parents first, at these places in it."""
+    return _placed(clip, places | {target.roles.hips: _world(clip, target.roles.hips)})
+
+
+def ancestors(clip: Clip | None, target: Humanoid) -> dict[int, tuple[Floats, Floats]]:
+    """For `with_ancestors`: where a clip has all that the hips hang from, or else where they rest."""
+    joints = np.flatnonzero(target.skeleton.lineage[target.roles.hips])[:-1].tolist()
+    return {joint: _rest(target, joint) if clip is None else _world(clip, joint) for joint in joints}
+
+
+def _rest(target: Humanoid, joint: int) -> tuple[Floats, Floats]:
+    turns, places_m = target.skeleton.rest_pose
+    return turns[joint], places_m[joint]
+
+
+def _twists_rad(turns: Floats) -> Floats:
+    return np.arctan2(turns[:, 0, 2] - turns[:, 2, 0], turns[:, 0, 0] + turns[:, 2, 2])
 
 
 def heading_rad(hips_turns: Floats, fps: float) -> Floats:
@@ -37,7 +76,7 @@ def heading_rad(hips_turns: Floats, fps: float) -> Floats:
 
     Hips that tumble face nowhere, so the heading takes the short way across a roll, a flip or a cartwheel.
     """
-    twists_rad = np.arctan2(hips_turns[:, 0, 2] - hips_turns[:, 2, 0], hips_turns[:, 0, 0] + hips_turns[:, 2, 2])
+    twists_rad = _twists_rad(hips_turns)
     uprightness = hips_turns[:, 1, 1]
     level = np.abs(hips_turns[:, 1, 0]) < np.sin(np.radians(_LEVEL_HIPS_DEG))
     lying = level & (uprightness > np.cos(np.radians(_LYING_DEG)))

@@ -15,20 +15,20 @@ from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.record import Candidate, ModelIdentity, Record, read_record
 from mocara.authoring.replay import Replay
 from mocara.authoring.request import ArithmeticName, EmbedRequest, Request, candidate_seed
+from mocara.authoring.take_review import TakeReview
 from mocara.authoring.thinning import thinned
 from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
 from mocara.motion.arrays import Floats
 from mocara.motion.body import soma_body
-from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
 from mocara.motion.figures import Metrics
-from mocara.motion.in_place import in_place
 from mocara.motion.metrics import measure
 from mocara.runtime.take_folder import prune_scratch, record_name, scratch_dir
 from mocara.worker.jobs import Job
 from mocara.worker.models import Models, digest_of_bundle
+from mocara.worker.shaping import shaped_take
 from mocara.worker.take_files import open_take_files
 
 if TYPE_CHECKING:
@@ -56,12 +56,15 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
         plan = plan_of(request, embeddings, model.draft)
         plan = replace(plan, arithmetic=request.arithmetic or model.arithmetic_for(plan.guidance))
         candidates: list[Candidate] = []
+        review, frame_counts = TakeReview(request), []
         for index in range(request.candidate_count):
             own_seed = candidate_seed(seed, index)
             if replay:
                 model.forget()
                 plan = replace(plan, arithmetic=replay.arithmetics[index])
             clip, metrics, arithmetic = _make_candidate(request, plan, model, own_seed, index, job)
+            review.add(clip, metrics)
+            frame_counts.append(len(clip))  # a gait cycle takes as long as the model makes it
             caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
             names = files.add_candidate(index, clip, request, caption)
             candidates = [
@@ -69,6 +72,7 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
                 Candidate(index=index, seed=own_seed, files=names, metrics=metrics, arithmetic=arithmetic),
             ]
             job.report(candidates_finished=len(candidates))
+        candidates = review.finish(candidates)
         resolved = {
             "diffusion_steps": plan.steps,
             "first_heading": plan.first_heading_rad,
@@ -83,7 +87,7 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
             cleaned_prompts=prompts,
             constraint_count=len(request.constraints),
             fps=soma.FPS,
-            frame_count=request.frame_count,
+            frame_count=frame_counts[0],
             candidates=candidates,
             model=_identity(model.files),
             draft=model.draft,
@@ -104,7 +108,8 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
 def embed(request: EmbedRequest, models: Models, job: Job) -> dict[str, object]:
     job.report(stage="Loading the text encoder")
     prompts = [clean_prompt(prompt) for prompt in request.prompts]
-    return {"embeddings": _encode(models.encoder(), prompts, job).tolist}
+    rows = _encode(models.encoder(request.model), prompts, job)
+    return {} if request.cache_only else {"embeddings": rows.tolist}
 
 
 def verify(models: Models, job: Job) -> dict[str, object]:
@@ -138,15 +143,23 @@ def _make_candidate(
 ) -> tuple[Clip, Metrics, ArithmeticName]:
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
-    shown = thinned(plan.pins, [each.frame_count for each in plan.passes()]) if request.thin_pins else plan.pins
-    raw, arithmetic = model.sample(
-        replace(plan, pins=shown), seed, lambda done: job.report(progress=(index + done) / count)
-    )
-    job.report()  # a take whose segments were all remembered has had no step at which to stop
-    clip = soma.to_soma77(raw)
-    if request.cleanup:
-        clip = clean(clip, _BODY, plan.pins)
-    return (in_place(clip) if request.in_place else clip), measure(clip, _BODY, plan.pins), arithmetic
+    arithmetics = []
+
+    def sample(asked: Plan, start: float, end: float) -> Clip:
+        shown = thinned(asked.pins, [each.frame_count for each in asked.passes()]) if request.thin_pins else asked.pins
+        raw, arithmetic = model.sample(
+            replace(asked, pins=shown),
+            seed,
+            lambda done: job.report(progress=(index + start + (end - start) * done) / count),
+        )
+        job.report()  # a take whose segments were all remembered has had no step at which to stop
+        arithmetics.append(arithmetic)
+        return soma.to_soma77(raw)
+
+    take = shaped_take(request, plan, sample)
+    if len(set(arithmetics)) > 1:  # one pass overflowed, and a record can only replay all of them in one arithmetic
+        return _make_candidate(request, replace(plan, arithmetic="float32"), model, seed, index, job)
+    return take.as_played, measure(take.travelling, _BODY, plan.pins), arithmetics[0]
 
 
 def _identity(files: ModelFiles) -> ModelIdentity:

@@ -6,18 +6,17 @@ The solver makes only small changes well. This puts it where small ones are enou
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import cholesky_banded, solveh_banded
+from scipy.linalg import cholesky_banded
 from scipy.linalg.lapack import dpbtrs
 
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Bools, Floats
 from mocara.motion.cleanup.merging import MergedPins, Pose
 from mocara.motion.clip import Clip
-from mocara.motion.smoothing import stiffness_bands
+from mocara.motion.smoothing import spread, stiffness_bands
 
 _POSE_FADE_S = 0.25, 0.15  # of `stiffness_bands`
 _PATH_FADE_S = 0.4, 0.2
-_EXACT_WEIGHT = 1e13
 _PATH_ITERATIONS = 80
 _PATH_RELAXATION = 1.7
 # A hand or foot that misses by less than the first is left to the solver; past the second it takes the pin's pose.
@@ -34,18 +33,11 @@ def warp_to_pins(clip: Clip, pins: MergedPins) -> Clip:
     return _through_poses(clip, pins) if pins.parts or pins.full_body.pinned.any() else clip
 
 
-def _spread(changes: Floats, pinned: Bools, fps: float, fade_s: tuple[float, float]) -> Floats:
-    """A smooth `[T, N]` that equals `changes` on the pinned frames and fades to zero away from them."""
-    bands = stiffness_bands(len(pinned), fps, *fade_s)
-    bands[-1] += _EXACT_WEIGHT * pinned
-    return solveh_banded(bands, _EXACT_WEIGHT * np.where(pinned[:, None], changes, 0))
-
-
 def _turned(clip: Clip, headings_rad: Floats) -> Clip:
     pinned = ~np.isnan(headings_rad)
     misses_rad = rotations.wrap_rad(headings_rad - soma.heading_rad(clip))
     misses_rad[pinned] = np.unwrap(misses_rad[pinned])
-    turns = rotations.about_up(_spread(misses_rad[:, None], pinned, clip.fps, _PATH_FADE_S)[:, 0])
+    turns = rotations.about_up(spread(misses_rad[:, None], pinned, clip.fps, _PATH_FADE_S)[:, 0])
     local_rotations = clip.local_rotations.copy()
     local_rotations[:, 0] = turns @ local_rotations[:, 0]
     return replace(clip, local_rotations=local_rotations)
@@ -104,10 +96,10 @@ def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
     if not pinned.any():
         return clip
     local_rotations, translations_m = clip.local_rotations.copy(), clip.local_translations_m.copy()
-    translations_m[:, 0] += _spread(shifts_m, pinned[0], clip.fps, _POSE_FADE_S)
+    translations_m[:, 0] += spread(shifts_m, pinned[0], clip.fps, _POSE_FADE_S)
     for frames in {row.tobytes(): row for row in pinned if row.any()}.values():
         own = np.flatnonzero((pinned == frames).all(axis=1))
-        spread_rad = _spread(turns_rad[:, own].reshape(len(clip), -1), frames, clip.fps, _POSE_FADE_S)
+        spread_rad = spread(turns_rad[:, own].reshape(len(clip), -1), frames, clip.fps, _POSE_FADE_S)
         turns = rotations.from_rotation_vectors(spread_rad.reshape(len(clip), -1, 3))
         local_rotations[:, joints[own]] = turns @ local_rotations[:, joints[own]]
     return replace(clip, local_rotations=local_rotations, local_translations_m=translations_m)

@@ -1,0 +1,191 @@
+"""Requests that redo part of a clip, extend it, bridge two, or start and end on a pose; and the clips that they make.
+
+`fields` are those of any request, such as `prompt`, `seed` and `candidate_count`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from mocara.authoring.clip_packing import pack, pack_canvas
+from mocara.authoring.joining import is_same_rig
+from mocara.authoring.originals import Original as Original
+from mocara.authoring.originals import open_original as open_original
+from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MIN_SECONDS, Request, parse_request
+from mocara.authoring.source_motion import read_source_motion
+from mocara.authoring.stored_clips import StoredPose
+from mocara.motion import rotations, soma
+from mocara.motion.arrays import Floats
+from mocara.motion.clip import Clip
+from mocara.motion.contacts import contacts_of
+from mocara.motion.frames import cut, hips_m, moved, sampled
+from mocara.motion.in_place import with_travel, without_travel
+from mocara.motion.metrics import measure
+from mocara.motion.resample import resample
+from mocara.motion.splicing import Canvas
+from mocara.retarget.character import Humanoid
+from mocara.retarget.clip_recognition import recognise_clip
+from mocara.retarget.finishing import Finished, retarget
+from mocara.retarget.root_motion import root_track, root_track_of, with_root_motion
+from mocara.retarget.source import SOMA
+from mocara.runtime.errors import InputError
+
+_OVER_THE_ROOT_LEGS = 0.5
+_NAME_CHARACTERS = 255
+
+
+def redo(original: Original, start_s: float, end_s: float, **fields: Any) -> Request:
+    """The frames from one time to the other are made anew, and all others stay as they are."""
+    _check_length(original.seconds)
+    half_frame_s = 0.5 / original.clip.fps
+    if not 0 <= start_s < end_s <= original.seconds + half_frame_s:
+        raise InputError(
+            f"The range {start_s:g} to {end_s:g} s is not within the clip. "
+            f"Give a start and a later end, from 0 to {original.seconds:.3f} s."
+        )
+
+    def canvas(clip: Clip, _: Humanoid) -> Canvas:
+        start = math.ceil(start_s * clip.fps - 0.01)
+        stop = min(math.floor(end_s * clip.fps + 0.01) + 1, len(clip))
+        return Canvas(clip, start, max(stop, start + 1) if end_s < original.seconds - half_frame_s else len(clip))
+
+    if end_s - start_s < MIN_SECONDS - 1e-6:
+        raise InputError(f"The range lasts {end_s - start_s:.3g} s. Redo at least {MIN_SECONDS} s.")
+    if not canvas(original.clip, original.humanoid).kept.any():
+        raise InputError("The range is the whole clip, so nothing would be kept. Shorten it, or generate a new clip.")
+    return _request("redo", [original], canvas, fields)
+
+
+def extend(original: Original, seconds: float, **fields: Any) -> Request:
+    """The clip goes on for that much longer."""
+    _check_new_seconds(seconds)
+    _check_length(original.seconds + seconds)
+    return _request("extend", [original], lambda clip, _: Canvas.between(clip, _count(seconds, clip), None), fields)
+
+
+def bridge(first: Original, second: Original, seconds: float, **fields: Any) -> Request:
+    """One clip, new motion for that long, and then the other, which is moved along the floor to where that leads.
+
+    If the second is on another skeleton or at another rate, it is first brought to those of the first.
+    """
+    _check_new_seconds(seconds)
+    _check_length(first.seconds + seconds + second.seconds)
+    second = _like(second, first)
+    in_place = first.own.removed_travel_m is not None or second.own.removed_travel_m is not None
+
+    def canvas(before: Clip, humanoid: Humanoid) -> Canvas:
+        after = second.own if before is first.own else second.on_soma
+        after = resample(after, before.fps) if not math.isclose(after.fps, before.fps, rel_tol=1e-4) else after
+        count = _count(seconds, before)
+        if in_place:
+            before, after = (_playing_in_place(clip, humanoid) for clip in (before, after))
+        return Canvas.between(before, count, _following(before, (count + 1) / before.fps, after, humanoid))
+
+    return _request("bridge", [first, second], canvas, fields)
+
+
+def pose_of(original: Original, time_s: float = 0.0) -> StoredPose:
+    """A value for `start_pose` or `end_pose`: the pose at that time, as it stands on its root."""
+    if not 0 <= time_s <= original.seconds + 0.5 / original.clip.fps:
+        raise InputError(f"There is no pose at {time_s:g} s. Give a time from 0 to {original.seconds:.3f} s.")
+    humanoid, clip = original.humanoid, original.clip
+    pose = replace(sampled(clip, np.array([time_s * clip.fps]), soma.FPS), foot_contacts=None, removed_travel_m=None)
+    (root_m,), (heading_rad,) = root_track_of(pose, humanoid)
+    if np.abs([*root_m[::2], heading_rad]).max() > 1e-6:
+        pose = moved(moved(pose, -root_m * (1, 0, 1)), turns_rad=-heading_rad)
+    under_hips_m = hips_m(pose, humanoid.roles.hips)[0] * (1, 0, 1)
+    if np.linalg.norm(under_hips_m) > _OVER_THE_ROOT_LEGS * humanoid.leg_length_m:
+        pose = with_root_motion(moved(pose, -under_hips_m), humanoid, travelling=False)
+    held = Original(replace(pose, foot_contacts=contacts_of(pose, humanoid.body)), humanoid)
+    own = None if held.is_on_soma else pack(held.own)
+    return StoredPose(original=original.name[:_NAME_CHARACTERS], time_s=time_s, soma=pack(held.on_soma), own=own)
+
+
+def final_clip(
+    take_file: Path, character: Humanoid | None = None, fps: float | None = None, foot_planting: float = 1.0
+) -> Finished:
+    """A take's `.npz` on the character. Without one, an edit is on its original's skeleton, and any other on SOMA."""
+    motion = read_source_motion(take_file)
+    edit = motion.joins.request.edit if motion.joins else None
+    if character is None and motion.joins and edit and edit.own and (canvas := motion.joins.own_canvas):
+        character = recognise_clip(cut(canvas.clip, np.flatnonzero(canvas.kept)))
+    if character is None and fps in (None, motion.clip.fps):
+        return Finished(motion.clip, measure(motion.clip, SOMA.body, motion.pins.on_soma))
+    return (motion.at_rate(fps) if fps else motion).on(character or SOMA, foot_planting)
+
+
+def _request(
+    kind: Literal["redo", "extend", "bridge"],
+    originals: list[Original],
+    canvas_of: Callable[[Clip, Humanoid], Canvas],
+    fields: dict[str, Any],
+) -> Request:
+    first = originals[0]
+    on_soma = canvas_of(first.on_soma, SOMA).at_rate(soma.FPS)
+    edit = {
+        "kind": kind,
+        "originals": [original.name[:_NAME_CHARACTERS] for original in originals],
+        "soma": pack_canvas(on_soma),
+        "own": None if first.is_on_soma else pack_canvas(canvas_of(first.own, first.humanoid)),
+    }
+    if (count := on_soma.stop - on_soma.start) < MIN_SECONDS * FRAMES_PER_SECOND:
+        raise InputError(f"That leaves only {count} new frames. Make the new part a little longer.")
+    beat = {} if fields.get("segments") else {"prompt": "", "duration": count / FRAMES_PER_SECOND}
+    return parse_request(beat | {"in_place": on_soma.clip.removed_travel_m is not None} | fields | {"edit": edit})
+
+
+def _count(seconds: float, clip: Clip) -> int:
+    return max(math.floor(seconds * clip.fps + 0.5), 1)
+
+
+def _check_new_seconds(seconds: float) -> None:
+    if not MIN_SECONDS <= seconds <= MAX_SECONDS:
+        raise InputError(f"The new part cannot last {seconds:g} s. Give from {MIN_SECONDS} to {MAX_SECONDS} s.")
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise InputError(f"The whole clip would last {seconds:.1f} s, over {MAX_SECONDS} s. Use a shorter part of it.")
+
+
+def _like(original: Original, other: Original) -> Original:
+    """On the other's skeleton."""
+    if is_same_rig(original.clip.skeleton, other.clip.skeleton):
+        return original
+    clip = retarget(original.own, original.humanoid, other.humanoid).clip
+    return Original(moved(clip, (0, other.humanoid.floor_m, 0)), other.humanoid, original.name)
+
+
+def _playing_in_place(clip: Clip, humanoid: Humanoid) -> Clip:
+    """Beside a clip that plays in place, one that stays on the spot, such as an idle, does so too."""
+    if clip.removed_travel_m is not None:
+        return clip
+    spread_m = np.linalg.norm(np.ptp(hips_m(clip, humanoid.roles.hips)[:, ::2], axis=0))
+    if spread_m > 2 * _OVER_THE_ROOT_LEGS * humanoid.leg_length_m:
+        raise InputError("One clip plays in place and the other travels. Bridge two of the same kind.")
+    return without_travel(clip, np.zeros((len(clip), 3)))
+
+
+def _following(before: Clip, gap_s: float, after: Clip, humanoid: Humanoid) -> Clip:
+    """The second clip where the first leads: facing its way, and as far on as the mean of their speeds goes."""
+    (before_m, before_rad), (after_m, after_rad) = (root_track(with_travel(each), humanoid) for each in (before, after))
+    in_place = before.removed_travel_m is not None
+    turn_rad = 0.0 if in_place else float(before_rad[-1] - after_rad[0])
+    after_m = rotations.rotate(rotations.about_up(np.array(turn_rad)), after_m)
+    velocity_m_s = (soma.velocities_m_s(before_m, before.fps)[-1] + soma.velocities_m_s(after_m, after.fps)[0]) / 2
+    shift_m = before_m[-1] + gap_s * velocity_m_s - after_m[0]
+    if after.removed_travel_m is not None:
+        return replace(after, removed_travel_m=after.removed_travel_m + shift_m)
+    followed = moved(after, shift_m, turn_rad)
+    if any(np.ptp(root_track_of(clip, humanoid)[0], axis=0).any() for clip in (before, after)):
+        return followed
+    rests = np.abs(root_track_of(before, humanoid)[0]).max() < 1e-6 and _wanders(before_m, humanoid)
+    return with_root_motion(followed, humanoid, travelling=False) if rests else followed
+
+
+def _wanders(path_m: Floats, humanoid: Humanoid) -> bool:
+    return bool(np.linalg.norm(path_m, axis=-1).max() > _OVER_THE_ROOT_LEGS * humanoid.leg_length_m)

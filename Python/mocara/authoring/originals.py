@@ -1,0 +1,75 @@
+"""A clip that new motion is joined to, as it is on its own skeleton and on SOMA."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from mocara.authoring.source_motion import read_source_motion
+from mocara.motion import soma
+from mocara.motion.clip import Clip
+from mocara.motion.contacts import contacts_of
+from mocara.motion.file_rules import as_soma
+from mocara.motion.formats import read_clip
+from mocara.motion.frames import cut
+from mocara.motion.in_place import with_travel, without_travel
+from mocara.motion.treadmill import with_treadmill_travel
+from mocara.retarget.character import Humanoid
+from mocara.retarget.clip_recognition import recognise_clip
+from mocara.retarget.source import SOMA
+from mocara.retarget.transfer import size_ratio, transfer
+from mocara.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    clip: Clip  # as it plays, at any rate
+    character: Humanoid | None = None  # whose skeleton it is on; by default it is recognised from the clip
+    name: str = ""
+    take: Clip | None = None  # on SOMA77, if `clip` is that take on the character
+
+    @property
+    def seconds(self) -> float:
+        return (len(self.clip) - 1) / self.clip.fps
+
+    @cached_property
+    def humanoid(self) -> Humanoid:
+        if self.character and self.character.skeleton.joint_names != self.clip.skeleton.joint_names:
+            raise InputError(f"{self.name or 'The clip'} is not on the character's skeleton. Retarget it first.")
+        return self.character or recognise_clip(self.clip)
+
+    @cached_property
+    def own(self) -> Clip:
+        """The same keys, with their contacts, and with their travel if they play in place."""
+        body = self.humanoid.body
+        clip = with_treadmill_travel(cut(self.clip, slice(None)), body)
+        return replace(clip, foot_contacts=contacts_of(with_travel(clip), body))
+
+    @cached_property
+    def on_soma(self) -> Clip:
+        """On SOMA77, at the take's rate or else the clip's."""
+        if self.take is not None:
+            return Original(self.take).own
+        own = self.own
+        if skeleton := as_soma(own.skeleton):
+            return replace(own, skeleton=skeleton) if skeleton is soma.SOMA77 else soma.to_soma77(own)
+        clip = transfer(replace(with_travel(own), foot_contacts=own.foot_contacts), self.humanoid, SOMA)
+        if own.removed_travel_m is None:
+            return clip
+        return without_travel(clip, size_ratio(self.humanoid, SOMA) * own.removed_travel_m)
+
+    @property
+    def is_on_soma(self) -> bool:
+        """Whether SOMA's version is all that there is to keep."""
+        return as_soma(self.clip.skeleton) is soma.SOMA77 and bool(np.isclose(self.clip.fps, soma.FPS, rtol=1e-4))
+
+
+def open_original(path: Path, character: Humanoid | None = None, fps: float | None = None) -> Original:
+    """The clip in a file. Given a character that it is not on, it is that clip as Mocara finishes it there."""
+    clip = read_clip(path)
+    if character is None or character.skeleton.joint_names == clip.skeleton.joint_names:
+        return Original(clip, character, path.name)
+    motion = read_source_motion(path)
+    finished = (motion.at_rate(fps) if fps else motion).on(character)
+    return Original(finished.clip, character, path.name, motion.clip)

@@ -1,0 +1,36 @@
+"""Giving its travel back to a clip that was saved in place by another program, from how its feet slide."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mocara.motion.body import Body
+from mocara.motion.clip import Clip
+from mocara.motion.frames import hips_m
+from mocara.motion.smoothing import low_pass
+
+_ON_THE_SPOT_LEGS = 0.4  # the hips stay within this
+_LOW_LEGS = 0.03  # above the lowest that a foot goes
+_SLIDING_LEGS_S = 0.3
+_ONE_WAY = 0.8  # of the sliding is in one direction
+_CUTOFF_HZ = 0.5
+
+
+def with_treadmill_travel(clip: Clip, body: Body) -> Clip:
+    """The same keys, remembering the travel that would hold their feet still. Any other clip is returned as it is."""
+    spread_m = np.linalg.norm(np.ptp(hips_m(clip, body.hips)[:, ::2], axis=0))
+    if clip.removed_travel_m is not None or len(clip) < 4 or spread_m > _ON_THE_SPOT_LEGS * body.leg_length_m:
+        return clip
+    feet_m = clip.positions_of_m(body.contact_joints)
+    lifts_m = feet_m[..., 1] - body.standing_heights_m
+    lifts_m = np.maximum(lifts_m[1:], lifts_m[:-1])
+    lowest, steps = lifts_m.argmin(axis=1), np.arange(len(lifts_m))
+    down = np.flatnonzero(lifts_m.min(axis=1) < lifts_m.min() + _LOW_LEGS * body.leg_length_m)
+    slides_m = (np.diff(feet_m, axis=0)[steps, lowest] * (1, 0, 1))[down]
+    usual_m = np.median(slides_m, axis=0)
+    along = slides_m @ usual_m > 0.5 * usual_m @ usual_m
+    if np.linalg.norm(usual_m) * clip.fps < _SLIDING_LEGS_S * body.leg_length_m or along.mean() < _ONE_WAY:
+        return clip
+    steps_m = np.stack([np.interp(steps, down[along], -slide_m) for slide_m in slides_m[along].T], axis=-1)
+    path_m = low_pass(np.cumsum([np.zeros(3), *steps_m], axis=0), clip.fps, _CUTOFF_HZ)
+    return replace(clip, removed_travel_m=path_m - path_m[0], foot_contacts=None)

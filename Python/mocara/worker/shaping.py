@@ -1,0 +1,124 @@
+"""From a plan to one take of the kind that was asked for: plain, a loop, between poses, or an edit of a clip."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mocara.authoring.clip_packing import unpack_soma
+from mocara.authoring.request import Request
+from mocara.authoring.take_review import with_requested_hands
+from mocara.engine.plan import Plan
+from mocara.motion import cycles, rotations, seams, soma
+from mocara.motion.arrays import Floats
+from mocara.motion.body import soma_body
+from mocara.motion.cleanup.clean import clean
+from mocara.motion.clip import Clip
+from mocara.motion.frames import cut, placed_pose
+from mocara.motion.hands import FINGER_JOINTS
+from mocara.motion.in_place import in_place, travel_m, with_travel, without_travel
+from mocara.motion.pins import moved_pins, pose_pin
+from mocara.motion.splicing import Canvas, splice, with_joints_of
+from mocara.worker.filling import Sample, fill, resized
+from mocara.worker.looping import loop_take
+
+_BODY = soma_body(soma.SOMA77)
+_FINGERS = [*FINGER_JOINTS["Left"], *FINGER_JOINTS["Right"]]
+# A take that ends this near to where and how it began is meant to end just there.
+_SAME_PLACE_M, _SAME_WAY_RAD = 0.35, np.radians(45)
+_SCOUTING_STEPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    travelling: Clip
+    as_played: Clip
+
+
+def shaped_take(request: Request, plan: Plan, sample: Sample) -> Take:
+    if request.edit:
+        stored = request.edit.soma
+        canvas = Canvas(unpack_soma(stored.clip), stored.start, stored.stop)
+        return _take(*_filled(canvas, request, plan, sample))
+    if request.start_pose or request.end_pose:
+        return _between_poses(request, plan, sample)
+    if request.loop:
+        loop = loop_take(request, plan, sample)
+        path_m = cycles.path_m(loop, _BODY.hips, steady=bool(request.travel))
+        return _take(loop, path_m, request.in_place)
+    clip = with_requested_hands(sample(plan, 0.0, 1.0), request)
+    if request.cleanup:
+        clip = clean(clip, _BODY, plan.pins)
+    return Take(clip, in_place(clip) if request.in_place else clip)
+
+
+def _take(clip: Clip, path_m: Floats, plays_in_place: bool) -> Take:
+    clip = replace(clip, smooth_root_m=path_m + clip.root_positions_m * (0, 1, 0))
+    return Take(clip, without_travel(clip, path_m) if plays_in_place else clip)
+
+
+def _filled(
+    canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: float = 0.0
+) -> tuple[Clip, Floats, bool]:
+    """The whole clip, travelling; its travel; and whether it plays without that."""
+    travelling = replace(canvas, clip=with_travel(canvas.clip))
+    near, new = travelling.cropped(), fill(travelling, plan, sample, done, anew=not request.edit)
+    if request.names_hands:
+        frames = np.clip(np.arange(len(new)) - near.start, 0, near.stop - near.start - 1)
+        fingers = cut(with_requested_hands(cut(new, slice(near.start, near.stop)), request), frames)
+    else:
+        fingers = near.clip
+    pins = [*moved_pins(plan.pins, -canvas.window.start), pose_pin(near.clip, np.flatnonzero(near.kept))]
+    clip = splice(
+        travelling,
+        with_joints_of(new, fingers, _FINGERS),
+        _BODY,
+        lambda clip: clean(clip, _BODY, pins) if request.cleanup else clip,
+        seams.AIM / 2 if request.loop else seams.AIM,  # a loop's seam adds up both
+    )
+    if canvas.clip.removed_travel_m is None:
+        return clip, travel_m(clip.root_positions_m, clip.fps), False
+    return clip, canvas.removed_travel_m(clip, _BODY.hips), True
+
+
+def _between_poses(request: Request, plan: Plan, sample: Sample) -> Take:
+    count, last = request.frame_count, request.start_pose if request.loop else request.end_pose
+    start = unpack_soma(request.start_pose.soma) if request.start_pose else None
+    end = unpack_soma(last.soma) if last else None
+
+    def laid_out(end: Clip | None) -> tuple[Canvas, Plan]:
+        first = None if start is None else placed_pose(start, np.zeros(3), 0.0, request.in_place)
+        segments = resized(plan.segments, -(start is not None), -(end is not None))
+        pins = moved_pins(plan.pins, int(start is not None))
+        return Canvas.from_pose_to_pose(first, count, end), replace(plan, segments=segments, pins=pins)
+
+    done = 0.0
+    if end is not None:
+        # Where the take ends is the model's choice, which few steps are enough to learn.
+        steps = min(_SCOUTING_STEPS, plan.steps)
+        done = steps / (steps + plan.steps)
+
+        def scout(asked: Plan, *_: float) -> Clip:
+            return sample(replace(asked, steps=steps, preview=True), 0.0, done)
+
+        if start is None:
+            rough = scout(plan)
+        else:
+            canvas, open_ended = laid_out(None)
+            rough = fill(replace(canvas, clip=with_travel(canvas.clip)), open_ended, scout)
+        end = _where_it_ends(end, rough, request)
+    canvas, closed = laid_out(end)
+    clip, path_m, plays_in_place = _filled(canvas, request, closed, sample, done)
+    return _take(cut(clip, canvas.inside_the_poses), path_m[canvas.inside_the_poses], plays_in_place)
+
+
+def _where_it_ends(pose: Clip, rough: Clip, request: Request) -> Clip:
+    """The pose where the rough take ends. In a loop or in place it is not turned, or it could not blend."""
+    turn_rad = float(rotations.wrap_rad(soma.heading_rad(rough)[-1] - soma.heading_rad(pose)[0]))
+    if request.loop or request.in_place or abs(turn_rad) < _SAME_WAY_RAD:
+        turn_rad = 0.0
+    shift_m = (rough.root_positions_m[-1] - rotations.about_up(np.array(turn_rad)) @ pose.root_positions_m[0]) * (
+        1,
+        0,
+        1,
+    )
+    return placed_pose(pose, shift_m * (np.linalg.norm(shift_m) > _SAME_PLACE_M), turn_rad, request.in_place)
