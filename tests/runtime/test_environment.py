@@ -53,7 +53,7 @@ def test_the_worker_is_not_ready_once_its_base_python_has_gone(folder):
 
 def test_the_editor_gets_a_short_list_within_the_workers_bounds():
     names = set(map(package_name, editor_requirements()))
-    assert names == {"numpy", "pillow", "pydantic", "pygltflib", "scipy", "threadpoolctl"}
+    assert names == {"numpy", "pillow", "pydantic", "pygltflib", "pyside6_essentials", "scipy", "threadpoolctl"}
     assert {line for line in worker_requirements() if package_name(line) == "pydantic"} < set(editor_requirements())
 
 

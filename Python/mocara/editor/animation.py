@@ -1,7 +1,6 @@
 """Writing keys into an animation sequence, and reading them back."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
@@ -11,18 +10,15 @@ import unreal
 from mocara.editor import assets, meshes
 from mocara.editor.dispatcher import Steps
 from mocara.editor.meshes import Character
+from mocara.editor.slicing import in_slices, progress
 from mocara.motion.arrays import Floats
 from mocara.motion.unreal_space import UnrealTrack
 from mocara.retarget.engine_result import frames_to_probe
 from mocara.retarget.keys import holds, main_tracks
 from mocara.runtime.errors import MocaraError
 
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 Key = TypeVar("Key", unreal.Vector, unreal.Quat)
 _Vectors: TypeAlias = "unreal.Array[unreal.Vector]"
-
-_SLICE_S = 0.008
 
 
 def factory_for(mesh: unreal.SkeletalMesh) -> unreal.AnimSequenceFactory:
@@ -56,10 +52,10 @@ def write_tracks(
 
     # Closing a bracket compresses the whole clip, and one left open between ticks could meet an undo, a save or a
     # shutdown. So the structs are made over many ticks, and then handed over in one tick and one bracket.
-    keys = yield from _in_slices(engine_keys, tracks)
+    keys = yield from in_slices(engine_keys, tracks)
     yield
     controller, model, path = sequence.controller, sequence.data_model_interface, assets.path_of(sequence)
-    with _bracket(controller):
+    with progress(f"Writing {sequence.get_name()}", len(tracks)) as step, bracket(controller):
         if not keep_others and model.get_bone_track_names():
             controller.remove_all_bone_tracks(should_transact=False)
         if model.get_number_of_keys() != key_count:
@@ -67,6 +63,7 @@ def write_tracks(
         if (made := model.get_number_of_keys()) != key_count:
             raise MocaraError(f"The editor gave {path} {made} keys, not {key_count}.")
         for track, parts in zip(tracks, keys, strict=True):
+            step()
             bone = unreal.Name(track.bone)
             controller.add_bone_curve(bone, should_transact=False)
             if not controller.set_bone_track_keys(bone, *parts, should_transact=False):
@@ -93,7 +90,7 @@ def read_keys(
         pose = poses.get_anim_pose_at_frame(sequence, frames[row], options)
         cm_xyzw[row] = [meshes.numbers(poses.get_bone_pose(pose, bone, local)) for bone in bones]
 
-    yield from _in_slices(read, range(len(frames) if bones else 0))
+    yield from in_slices(read, range(len(frames) if bones else 0))
     return cm_xyzw
 
 
@@ -111,19 +108,8 @@ def set_root_motion(sequence: unreal.AnimSequence, enabled: bool) -> None:
         raise MocaraError(f"The editor did not set Enable Root Motion on {assets.path_of(sequence)}.")
 
 
-def _in_slices(work: Callable[[Item], Made], items: Iterable[Item]) -> Steps[list[Made]]:
-    """As many a tick as fit in a slice, and at least one."""
-    made, deadline = [], 0.0
-    for item in items:
-        if time.perf_counter() >= deadline:
-            yield
-            deadline = time.perf_counter() + _SLICE_S
-        made.append(work(item))
-    return made
-
-
 @contextmanager
-def _bracket(controller: unreal.AnimationDataController) -> Iterator[None]:
+def bracket(controller: unreal.AnimationDataController) -> Iterator[None]:
     controller.open_bracket(unreal.Text("Mocara"), should_transact=False)
     try:
         yield

@@ -18,6 +18,7 @@ from mocara.runtime.errors import MocaraError
 Asset = TypeVar("Asset", bound=unreal.Object)
 
 SCRATCH = "/Game/MocaraScratch"  # for what is of no lasting use, and is never saved
+IN_SHOT = "InShot"  # the tag of a take whose root says where it is in a level sequence
 _COMPLETE = "Complete"  # tagged last, so an asset whose building was cut short lacks it
 _left_unsaved: set[str] = set()  # meshes, skeletons, rigs and retargeters of ours, which later takes build on
 
@@ -49,7 +50,7 @@ def saving(enabled: bool) -> Iterator[Saver]:
     try:
         yield saver
         if enabled:
-            _left_unsaved.intersection_update([path for path in _left_unsaved if _is_only_in_memory(path)])
+            _left_unsaved.intersection_update([path for path in _left_unsaved if is_only_in_memory(path)])
             saver.unsaved_earlier = sorted(_left_unsaved.difference(saver.failed))
     finally:
         faults = [f"The editor could not save {', '.join(saver.failed)}."] if saver.failed else []
@@ -59,7 +60,7 @@ def saving(enabled: bool) -> Iterator[Saver]:
             log.fail(f"{' '.join(faults)} Check that the files can be written, then use Save All before you quit.")
 
 
-def _is_only_in_memory(path: str) -> bool:
+def is_only_in_memory(path: str) -> bool:
     found, package = unreal.AssetRegistryHelpers.get_asset_registry().get_assets_by_package_name, unreal.Name(path)
     return bool(found(package)) and not found(package, include_only_on_disk_assets=True)
 

@@ -9,12 +9,14 @@ import unreal
 from mocara.authoring.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log, newest_clip, target_clip
 from mocara.editor.dispatcher import CancelledError, Steps, in_background
+from mocara.editor.gameplay_data import write_gameplay_data
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.editor.source_clip import import_source
 from mocara.editor.target_mesh import find_target
 from mocara.motion.clip import Clip
 from mocara.motion.figures import PinError
+from mocara.retarget.source import SOMA
 from mocara.runtime.errors import MocaraError
 
 
@@ -53,6 +55,7 @@ def import_clip(
     settings, to = project.settings, destination or Destination()
     with assets.saving(settings.auto_save_generated) as saver:
         source = yield from import_source(path, settings.generated_path, name, settings, saver)
+        yield from write_gameplay_data(source.sequence, source.motion.clip, SOMA, path, settings, saver)
         _keep(project, saver, tags, source.sequence)
         try:
             target = to.target or (yield from find_target(project))
@@ -68,22 +71,26 @@ def import_clip(
             raise kind(f"{error} The clip is on the SOMA skeleton, at {where}.") from error
         for miss in (pin for pin in made.pins if not pin.met):
             log.warn(f"On {target.name}: {describe(miss)}")
-        yield
+        yield from write_gameplay_data(result, made.clip, target.humanoid, path, settings, saver)
         assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine_keys else "Mocara"})
+        assets.set_tags(result, {assets.IN_SHOT: "1"} if to.staged else {})
         _keep(project, saver, tags, result, source.sequence)
     _announce(result, saver)
     return Imported(result, target, made.clip, made.pins)
 
 
 def save_clip(
-    project: Project, clip: Clip, target: Character, path: str, tags: Mapping[str, str]
+    project: Project, clip: Clip, target: Character, path: str, tags: Mapping[str, str], file: Path | None = None
 ) -> Steps[unreal.AnimSequence]:
-    """A clip that is on the target already, written as it is. If the package `path` is taken, it gets a number."""
+    """A clip that is on the target already, written as it is. If the package `path` is taken, it gets a number.
+
+    `file` is the take that it came from, whose provenance it gets.
+    """
     yield from assets.wait_until_usable()
     with assets.saving(project.settings.auto_save_generated) as saver:
         made = target_clip.TargetClip(clip)
         result = yield from target_clip.write(made, target, path, clip.removed_travel_m is None)
-        yield
+        yield from write_gameplay_data(result, clip, target.humanoid, file, project.settings, saver)
         _keep(project, saver, tags, result)
     _announce(result, saver)
     return result

@@ -38,6 +38,9 @@ class Take:
     def clip_file(self, index: int = 0) -> Path:
         return self.folder / str(self.record["candidates"][index]["files"]["npz"])
 
+    def name(self, index: int = 0) -> str:
+        return f"AS_Kimodo_{self.record['job_id']}_C{index + 1:02}"
+
 
 def generate(project: Project, request: Json, row: JobRow) -> Steps[None]:
     take = yield from run_job(project, request, row)
@@ -74,9 +77,7 @@ def import_take(
     seed, model = record["candidates"][index]["seed"], record["model"]["name"]
     made_by = "the built-in draft model, whose motion is only a draft" if record["draft"] else f"the model {model}"
     log.say(f"Generated {path.name} with seed {seed} and {made_by}.")
-    tags = {"Job": record["job_id"], "Prompt": record["prompt"], "Seed": str(seed), "Model": model}
-    name = f"AS_Kimodo_{record['job_id']}_C{index + 1:02}"
-    imported = yield from import_clip(project, path, name, tags, destination, describe)
+    imported = yield from import_clip(project, path, take.name(index), {}, destination, describe)
     row.seed, row.stage = seed, f"Made {imported.sequence.get_name()}"
     row.character, row.mesh_path = row.character or imported.target.name, assets.path_of(imported.target.mesh)
     row.worst_pin_cm = max((pin.position_cm for pin in imported.pins), default=None)

@@ -8,6 +8,7 @@ from mocara.editor.batch_retarget import run_retargeter
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
+from mocara.editor.retargeter_pair import forward_for
 from mocara.editor.source_clip import SourceClip, import_source
 from mocara.editor.target_mesh import find_target
 from mocara.motion.pose_csv import pose_csv
@@ -21,7 +22,7 @@ def verify_retarget(project: Project, file: str, mesh: str | None) -> Steps[None
     path = typed_path(file, project.folder)
     with assets.saving(project.settings.auto_save_generated) as saver:
         source, target = yield from _scratch_source(project, path, mesh, saver)
-        asset = yield from target_clip.retargeter_for(source.character, target, project.settings, saver)
+        asset = yield from forward_for(source.character, target, project.settings, saver)
         name = assets.path_of(asset)
         for line in (f"The chains of {name}:", *(f"  {line}" for line in retargeter.chain_mapping(asset))):
             log.say(line)

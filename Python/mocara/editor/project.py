@@ -14,6 +14,8 @@ from mocara.runtime.settings import Settings, load_settings
 _HEAVY_MODULES = (
     *("authoring.project_mappings", "authoring.request", "authoring.source_motion", "authoring.typed_names"),
     *("motion.pose_csv", "retarget.check", "retarget.engine_result", "retarget.rig_setup"),
+    *("authoring.character_ranking", "authoring.provenance_tags"),
+    *("authoring.sequencer.blocking", "authoring.sequencer.keyed_fingers"),
 )
 
 
@@ -23,12 +25,16 @@ class Project(NamedTuple):
 
 
 def open_project() -> Steps[Project]:
-    if setup.running:
-        raise InputError("Setup is still running. Try again when the log says that it is done.")
     folder = paths.project_dir()
     settings = yield from in_background(lambda _: load_settings(folder))
-    yield from in_background(lambda _: _load_packages())
+    yield from load_packages()
     return Project(folder, settings)
+
+
+def load_packages() -> Steps[None]:
+    if setup.running:
+        raise InputError("Setup is still running. Try again when the log says that it is done.")
+    yield from in_background(lambda _: _load_packages())
 
 
 def _load_packages() -> None:

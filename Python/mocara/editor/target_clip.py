@@ -9,6 +9,7 @@ from mocara.editor.batch_retarget import run_retargeter
 from mocara.editor.dispatcher import CancelledError, Steps, explained, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.retargeter import Side
+from mocara.editor.retargeter_pair import forward_for
 from mocara.editor.source_clip import SourceClip
 from mocara.motion.clip import Clip
 from mocara.motion.figures import PinError
@@ -28,20 +29,6 @@ class TargetClip:
     pins: tuple[PinError, ...] = ()
     sequence: unreal.AnimSequence | None = None  # the engine's, unsaved, even if what it holds was rejected
     engine_keys: Clip | None = None  # what that holds, unless the clip was made from our own transfer
-
-
-def retargeter_for(
-    source: Character, target: Character, settings: Settings, saver: assets.Saver
-) -> Steps[unreal.IKRetargeter]:
-    """The one from SOMA to the target. The one for the way back is built with it."""
-    yield
-    forward = retargeter.find_or_build(f"RTG_SomaTo_{target.name}", source, target, settings.retarget_path, saver)
-    yield
-    try:
-        retargeter.find_or_build(f"RTG_{target.name}_ToSoma", target, source, settings.retarget_path, saver)
-    except Exception as error:
-        log.warn(f"There is no retargeter from {target.name} back to SOMA. {explained(error)}")
-    return forward
 
 
 def read_result(sequence: unreal.AnimSequence, target: Character, own: Clip) -> Steps[Clip]:
@@ -71,9 +58,8 @@ def retarget(
     motion, humanoid, sequence, keys = source.motion, target.humanoid, None, None
     result = yield from in_background(lambda _: motion.transferred(humanoid))
     try:
-        asset = asset or (yield from retargeter_for(source.character, target, settings, saver))
-        if target.scales is not None and is_scaled(humanoid, target.scales):
-            raise MocaraError(f"{target.name} has scaled bones, and Unreal's retargeter discards scale.")
+        asset = asset or (yield from forward_for(source.character, target, settings, saver))
+        refuse_scaled(target)
         yield
         sequence = run_retargeter(asset, source.sequence, source.character, target)
         keys, result = yield from _checked(asset, sequence, source, target, result)
@@ -106,24 +92,36 @@ def write(made: TargetClip, target: Character, path: str, root_motion: bool) -> 
         )
         yield from animation.write_tracks(sequence, target, tracks, len(clip), keep_others=before is not None)
         animation.set_mesh(sequence, target.mesh)
+        assets.set_tags(sequence, {"Mesh": assets.path_of(target.mesh)})
         # Unreal takes root motion from the first bone, and would lock that one in place even if it were the hips.
         animation.set_root_motion(sequence, root_motion and target.humanoid.root == 0)
     return sequence
 
 
-def _checked(
-    asset: unreal.IKRetargeter, sequence: unreal.AnimSequence, source: SourceClip, target: Character, own: Clip
-) -> Steps[tuple[Clip, Clip]]:
-    """The engine's keys, and those as a clip to finish. It is an error if they cannot be used."""
-    humanoid, path = target.humanoid, assets.path_of(asset)
-    keys = yield from read_result(sequence, target, own)
-    sides = (Side.SOURCE, source.character), (Side.TARGET, target)
+def refuse_scaled(character: Character) -> None:
+    if character.scales is not None and is_scaled(character.humanoid, character.scales):
+        raise MocaraError(f"{character.name} has scaled bones, and Unreal's retargeter discards scale.")
+
+
+def check_result(
+    asset: unreal.IKRetargeter, result: Clip, own: Clip, source: Character, target: Character
+) -> Steps[None]:
+    """It is an error if what the retargeter made cannot be used. `own` is our transfer of the same frames."""
+    path, sides = assets.path_of(asset), ((Side.SOURCE, source), (Side.TARGET, target))
     poses = [(each.humanoid, retargeter.pose_offsets(asset, side, each)) for side, each in sides]
-    result = yield from in_background(lambda _: engine_result.as_transferred(keys, source.motion.clip, humanoid))
-    found = yield from in_background(lambda _: check.compare(result, own, humanoid, check.tuning_deg(*poses)))
+    found = yield from in_background(lambda _: check.compare(result, own, target.humanoid, check.tuning_deg(*poses)))
     fix = "Correct it, or delete it and its IK Rigs to have them built again."
     if found.faults:
         raise MocaraError(f"What {path} made is wrong: {', '.join(found.faults)}. {fix}")
     if found.doubts:
         log.warn(f"What {path} made is kept, but {', '.join(found.doubts)}. Unless that is meant: {fix}")
+
+
+def _checked(
+    asset: unreal.IKRetargeter, sequence: unreal.AnimSequence, source: SourceClip, target: Character, own: Clip
+) -> Steps[tuple[Clip, Clip]]:
+    """The engine's keys, and those as a clip to finish."""
+    keys = yield from read_result(sequence, target, own)
+    result = yield from in_background(lambda _: engine_result.as_transferred(keys, source.motion.clip, target.humanoid))
+    yield from check_result(asset, result, own, source.character, target)
     return keys, result

@@ -46,6 +46,16 @@ def rotations_from_unreal(xyzw: Floats) -> Floats:
     return rotations.from_xyzw(_mirrored(xyzw))
 
 
+def axes_from_unreal(xyzw: Floats, scales: Floats) -> Floats:
+    """`[..., 3, 3]`: a scale along each axis, and then a rotation."""
+    return rotations_from_unreal(xyzw) * scales[..., None, _XZY]
+
+
+def keys_without_scale(cm_xyzw: Floats, joints: list[int], parents: Sequence[int], scales: Floats | None) -> Floats:
+    """Keys `[T, len(joints), 7]` of a mesh with these `scales`, which become lengths as in `skeleton_from_unreal`."""
+    return np.concatenate([cm_xyzw[..., :3] * _stretches(parents, scales)[joints], cm_xyzw[..., 3:]], axis=-1)
+
+
 def skeleton_from_unreal(
     names: list[str], parents: list[int], translations_cm: Floats, xyzw: Floats, scales: Floats | None = None
 ) -> Skeleton:

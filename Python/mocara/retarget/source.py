@@ -66,6 +66,13 @@ def on_soma(clip: Clip) -> Clip:
     return transfer(replace(clip, foot_contacts=contacts_of(clip, humanoid.body)), humanoid, SOMA)
 
 
+def without_floor_root(clip: Clip) -> Clip:
+    """A clip of the source mesh on SOMA77."""
+    hips, _ = clip.of_joints([1])
+    local_rotations = np.concatenate([hips.global_rotations[:, 1:], clip.local_rotations[:, 2:]], axis=1)
+    return Clip.rigid(soma.SOMA77, clip.fps, local_rotations, hips.positions_m[:, 1])
+
+
 def source_tracks(clip: Clip) -> list[UnrealTrack]:
     """A SOMA77 clip as keys for the source mesh. Bones at rest need none."""
     rooted = clip_with_floor_root(clip)

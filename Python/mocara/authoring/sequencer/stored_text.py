@@ -11,7 +11,8 @@ _HIDE, _SHOW = str.maketrans(_STAND_INS), str.maketrans({shown: plain for plain,
 _EMPTY = "\N{HORIZONTAL ELLIPSIS}"  # a key without a value would be dropped
 # A lone % stays, as in "50% faster". The editor trims the ends of a word, no-break spaces too.
 _ESCAPED = re.compile(
-    rf"[{''.join(_STAND_INS.values())}]|[^\S \n]|[\x00-\x08\x0e-\x1f\ud800-\udfff]|%(?=[0-9A-Fa-f]{{2}})|\A | \Z|\A{_EMPTY}\Z"
+    rf"[{''.join(_STAND_INS.values())}]|[^\S \n]|[\x00-\x08\x0e-\x1f\ud800-\udfff]"
+    rf"|%(?=[0-9A-Fa-f]{{2}})|\A | \Z|\A{_EMPTY}\Z"
 )
 
 

@@ -1,0 +1,89 @@
+"""Which of a character's animating sections are on: the animator's poses, or a result of ours."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+from mocara.authoring.sequencer.settings import TrackSettings
+
+
+class Kind(Enum):
+    RIG = auto()
+    LAYERED_RIG = auto()
+    CLIP = auto()  # an animation section of the animator's
+    TAKE = auto()
+    BAKED = auto()
+
+
+class Layer(NamedTuple):
+    name: str
+    kind: Kind
+    active: bool
+    start: float  # display frames; infinite if unbounded
+    end: float
+
+    @property
+    def is_result(self) -> bool:
+        return self.kind in (Kind.TAKE, Kind.BAKED)
+
+
+Switches = dict[str, bool]  # by layer's name
+
+
+def result_of(layers: Sequence[Layer], settings: TrackSettings) -> Layer | None:
+    """The one that is showing, which the animator may have chosen by hand, or else the one that last was."""
+    results = [layer for layer in layers if layer.is_result]
+    return max(reversed(results), key=lambda each: (each.active, each.name == settings.result_section), default=None)
+
+
+def polish(layers: Sequence[Layer], settings: TrackSettings) -> list[Layer]:
+    """Layered rigs that were added over a result. They stay on top of every take, so they are not poses too."""
+    if result_of(layers, settings) is None:
+        return []
+    layered = [layer for layer in layers if layer.kind is Kind.LAYERED_RIG and layer.active]
+    return [layer for layer in layered if layer.name not in settings.pose_sections]
+
+
+def poses(layers: Sequence[Layer], settings: TrackSettings) -> list[Layer]:
+    """The animator's, but not those that they switched off themselves."""
+    own = [layer for layer in layers if not layer.is_result and layer not in polish(layers, settings)]
+    return [layer for layer in own if layer.active or layer.name in settings.pose_sections]
+
+
+def shows_result(layers: Sequence[Layer], settings: TrackSettings) -> bool:
+    result = result_of(layers, settings)
+    return bool(result and result.active and not any(layer.active for layer in _rivals(layers, settings, result)))
+
+
+def can_show_poses(layers: Sequence[Layer], settings: TrackSettings) -> bool:
+    result = result_of(layers, settings)
+    return bool(result and result.active and _rivals(layers, settings, result))
+
+
+def for_sampling(layers: Sequence[Layer], settings: TrackSettings) -> Switches:
+    """Where the animator has no poses of their own, a pin takes the pose of the result that is showing."""
+    result = result_of(layers, settings)
+    switches = {layer.name: False for layer in polish(layers, settings)}
+    if result and _rivals(layers, settings, result):
+        switches |= {layer.name: False for layer in layers if layer.is_result}
+    return switches | {layer.name: True for layer in poses(layers, settings)}
+
+
+def show_poses(layers: Sequence[Layer], settings: TrackSettings) -> tuple[Switches, TrackSettings]:
+    result = result_of(layers, settings)
+    switches = {layer.name: False for layer in layers if layer.is_result}
+    switches |= {layer.name: True for layer in poses(layers, settings)}
+    return switches, replace(settings, result_section=result.name if result else "")
+
+
+def show_result(layers: Sequence[Layer], settings: TrackSettings, result: Layer) -> tuple[Switches, TrackSettings]:
+    """`layers` need not hold `result` yet. Poses on other frames than its own are on."""
+    hidden = _rivals(layers, settings, result)
+    switches = {layer.name: False for layer in layers if layer.is_result}
+    switches |= {layer.name: layer not in hidden for layer in poses(layers, settings)} | {result.name: True}
+    return switches, replace(settings, result_section=result.name, pose_sections=tuple(each.name for each in hidden))
+
+
+def _rivals(layers: Sequence[Layer], settings: TrackSettings, result: Layer) -> list[Layer]:
+    return [layer for layer in poses(layers, settings) if layer.start < result.end and result.start < layer.end]

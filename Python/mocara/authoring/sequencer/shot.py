@@ -1,0 +1,60 @@
+"""What a track asks for, before any pose is sampled. Frames are display frames."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from mocara.authoring.request import SEED_COUNT, parse_request
+from mocara.authoring.sequencer.marks import Marks, ShotPin, shot_pins
+from mocara.authoring.sequencer.sections import Section, to_segments
+from mocara.authoring.sequencer.settings import TrackSettings
+from mocara.runtime.client import Json
+from mocara.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    first: int
+    last: int  # the last section's exclusive end, where a pose is still met
+    rate: Fraction
+    request: Json  # without its pins
+    frame_count: int  # the model's
+    pins: list[ShotPin]
+    follows_blocking: bool  # if not, only the text and the sections' ranges count
+    is_keyed: bool  # its Control Rig has keys
+    notes: list[str]
+
+    @property
+    def frames(self) -> range:
+        return range(self.first, self.last + 1)
+
+    def within(self, evaluated: range | None) -> range:
+        """The frames to sample, where the editor evaluates only some. A pin on their very end is near enough."""
+        if evaluated is None:
+            return self.frames
+        shown = range(max(self.first, evaluated.start), min(self.last + 1, evaluated.stop))
+        beyond = [f"the {pin}" for pin in self.pins if pin.first < shown.start or pin.last > shown.stop]
+        if beyond or len(shown) < 2:
+            raise InputError(
+                f"The parent plays only frames {evaluated.start}\N{EN DASH}{evaluated.stop} of this sub-sequence, so "
+                f"{[*beyond, 'the character'][0]} cannot be read. Lengthen its section, or open it by itself."
+            )
+        return shown
+
+
+def plan_shot(
+    sections: Sequence[Section], marks: Marks, key_frames: Iterable[int], settings: TrackSettings, rate: Fraction
+) -> Shot:
+    first, last, keys = sections[0].start, sections[-1].end, sorted(key_frames)
+    segments, notes = to_segments(sections, rate)
+    seed = secrets.randbelow(SEED_COUNT) if settings.random_seed else settings.fixed_seed
+    request = {"segments": segments, "transition_frames": settings.transition_frames, "seed": seed}
+    pins: list[ShotPin] = []
+    if settings.use_control_rig:
+        pins, left_out = shot_pins(marks, keys, first, last)
+        notes += left_out
+    elif marks or settings.root_path:
+        notes.append("Use Control Rig Constraints is off, so this track's pins and root path are not used.")
+    frame_count = parse_request(request).frame_count
+    return Shot(first, last, rate, request, frame_count, pins, settings.use_control_rig, bool(keys), notes)

@@ -1,0 +1,46 @@
+"""Which of the Sequencer's actions apply to the selection. An open menu asks on every frame."""
+
+from functools import lru_cache
+
+from mocara.authoring.sequencer import layers
+from mocara.authoring.sequencer.layers import Kind, Layer
+from mocara.authoring.sequencer.settings import VERSION_KEY, TrackSettings, from_words
+from mocara.editor.sequencer import carriers
+from mocara.editor.sequencer.animating import Animating
+from mocara.editor.sequencer.selection import Body, on_this_frame, selected_spline_actor
+
+
+def can_add_track() -> bool:
+    return bool((body := on_this_frame()) and body.can_add_track)
+
+
+def has_track() -> bool:
+    return _state(on_this_frame()) is not None
+
+
+def can_use_spline() -> bool:
+    return has_track() and selected_spline_actor() is not None
+
+
+def can_show_poses() -> bool:
+    return bool((state := _state(on_this_frame())) and layers.can_show_poses(*state))
+
+
+def can_show_result() -> bool:
+    return bool((state := _state(on_this_frame())) and layers.result_of(*state) and not layers.shows_result(*state))
+
+
+def can_bake() -> bool:
+    return bool(
+        (state := _state(on_this_frame())) and (result := layers.result_of(*state)) and result.kind is Kind.TAKE
+    )
+
+
+@lru_cache(1)
+def _state(body: Body | None) -> tuple[list[Layer], TrackSettings] | None:
+    """Each frame has a new `body`."""
+    if body is None or (track := carriers.prompt_track(body.binding)) is None:
+        return None
+    words = (each for each in map(carriers.read_words, track.get_sections()) if VERSION_KEY in each)
+    settings = from_words(next(words, {}))[0]
+    return Animating(body, settings).layers, settings

@@ -1,0 +1,124 @@
+"""Reading what Sequencer shows of a character over a shot: where it is, its poses, its fingers and its path."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import numpy as np
+import unreal
+
+from mocara.authoring.sequencer import layers
+from mocara.authoring.sequencer.blocking import Samples, rows_to_sample
+from mocara.authoring.sequencer.keyed_fingers import KeyedFingers, posed_fingers
+from mocara.authoring.sequencer.settings import TrackSettings
+from mocara.authoring.sequencer.shot import Shot
+from mocara.authoring.sequencer.stage import Placement
+from mocara.editor import animation, assets, meshes
+from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.meshes import Character
+from mocara.editor.sequencer import carriers, splines
+from mocara.editor.sequencer.animating import Animating
+from mocara.editor.sequencer.selection import Body, Sequencer
+from mocara.editor.slicing import in_slices, progress
+from mocara.motion.clip import Clip
+from mocara.motion.unreal_space import axes_from_unreal, keys_without_scale, positions_from_unreal_m
+from mocara.retarget.engine_result import EngineKeys, joints_to_probe, rest_clip
+from mocara.runtime.errors import MocaraError
+
+_spare: dict[str, list[str]] = {}  # scratch sequences by their mesh's path
+
+
+def sample(
+    body: Body, character: Character, shot: Shot, settings: TrackSettings
+) -> Steps[tuple[Samples, KeyedFingers | None]]:
+    """The sequence is evaluated within the first tick, and is left as it was."""
+    humanoid, rest = character.humanoid, rest_clip(character.humanoid, float(shot.rate))
+    spline_m = splines.points_m(settings.root_path) if settings.root_path and shot.follows_blocking else None
+    shown = shot.within(_evaluated_frames(body))
+    shown_rows = np.clip(np.array(shot.frames) - shown.start, 0, len(shown) - 1)  # its ends stand for what is beyond
+    with scratch_sequence(character.mesh) as baked:
+
+        def read(joints: list[int], rows: list[int]) -> Steps[Clip]:
+            last = unreal.AnimationLibrary.get_num_keys(baked) - 1
+            bones, keys = list(map(character.bone, joints)), np.minimum(shown_rows[rows], last).tolist()
+            cm_xyzw = yield from animation.read_keys(baked, character.mesh, bones, keys)
+            unscaled = keys_without_scale(cm_xyzw, joints, humanoid.skeleton.parents, character.scales)
+            return (yield from in_background(lambda _: EngineKeys(joints, unscaled).over(rest)))
+
+        with progress("Sampling poses", 2) as step:
+            step()
+            transforms = _world_transforms(body, shown)
+            step()
+            if shot.follows_blocking:
+                _bake(body, shown, settings, baked)
+        rows = yield from in_slices(lambda each: (*meshes.numbers(each), *meshes.xyz(each.scale3d)), transforms)
+        cm, xyzw, scales = np.split(np.array(rows)[shown_rows], [3, 7], axis=1)
+        placement = Placement(axes_from_unreal(xyzw, scales), positions_from_unreal_m(cm))
+        wanted = yield from in_background(lambda _: rows_to_sample(shot, placement))
+        samples = Samples(placement, wanted, rest, spline_m)
+        if not shot.follows_blocking:
+            return samples, None
+        samples = replace(samples, poses=(yield from read(joints_to_probe(humanoid), wanted.tolist())))
+        if not (joints := posed_fingers(samples.poses, humanoid) if shot.is_keyed else []):
+            return samples, None
+        return samples, KeyedFingers(joints, (yield from read(joints, list(range(len(shot.frames))))))
+
+
+@contextmanager
+def scratch_sequence(mesh: unreal.SkeletalMesh) -> Iterator[unreal.AnimSequence]:
+    """Never saved. It is used again, since deleting an asset can clear the undo history."""
+    spare = _spare.setdefault(assets.path_of(mesh), [])
+    sequence = assets.load(unreal.AnimSequence, spare.pop()) if spare else None
+    if sequence is None:
+        name = f"AS_Poses_{mesh.get_name()}"
+        with assets.building(unreal.AnimSequence, animation.factory_for(mesh), assets.SCRATCH, name) as sequence:
+            pass
+    path = assets.path_of(sequence)
+    try:
+        yield sequence
+    finally:
+        spare.append(path)
+
+
+def _evaluated_frames(body: Body) -> range | None:
+    """A sub-sequence does nothing outside the part of it that its parent plays."""
+    if not (sub_sections := list(Sequencer.get_sub_sequence_hierarchy())):
+        return None
+    section = next(each for each in sub_sections if each.get_sequence() == body.sequence)
+    rate, ticks, options = carriers.display_rate(body.sequence), body.sequence.get_tick_resolution(), section.parameters
+    start, end = carriers.playback(body.sequence)
+    start += round(options.start_frame_offset.value * rate * ticks.denominator / ticks.numerator)
+    with suppress(Exception):  # Unreal's, for a section that is unbounded or has a time-warp curve
+        seconds = section.get_end_frame_seconds() - section.get_start_frame_seconds()
+        end = min(end, start + (round(seconds * options.time_scale.to_fixed_play_rate() * rate) or end - start))
+    return range(start, end)
+
+
+def _world_transforms(body: Body, shown: range) -> list[unreal.Transform]:
+    frames = unreal.Array.cast(unreal.FrameNumber, list(map(unreal.FrameNumber, shown)))
+    library = unreal.ControlRigSequencerLibrary
+    found = list(library.get_skeletal_mesh_component_world_transforms(body.sequence, body.spawned()[0], frames))
+    if len(found) != len(frames):
+        raise MocaraError(f"The editor did not say where {body.label} is. Please report this with Mocara.SelfTest.")
+    return found
+
+
+def _bake(body: Body, shown: range, settings: TrackSettings, into: unreal.AnimSequence) -> None:
+    options = unreal.AnimSeqExportOption()
+    options.export_transforms, options.record_in_world_space, options.transact_recording = True, False, False
+    options.export_morph_targets = options.export_attribute_curves = options.export_material_curves = False
+    options.use_custom_time_range, options.custom_display_rate = True, body.sequence.get_display_rate()
+    options.custom_start_frame, options.custom_end_frame = map(unreal.FrameNumber, (shown[0], shown[-1]))
+    animating = Animating(body, settings)
+    try:
+        with animating.switched(layers.for_sampling(animating.layers, settings)):
+            library = unreal.ControlRigSequencerLibrary
+            made = library.export_anim_sequence_from_sequencer(into, options, body.binding, create_link=False)
+    finally:
+        Sequencer.force_update()
+    count = unreal.AnimationLibrary.get_num_keys(into) if made else 0
+    if abs(count - len(shown)) > 1:  # engines differ on whether the last frame counts
+        raise MocaraError(
+            f"The editor sampled {count} of {body.label}'s {len(shown)} frames. "
+            "Please report this with Mocara.SelfTest."
+        )
