@@ -17,18 +17,20 @@ from tests.simulated_editor.api import Unreal
 from tests.simulated_editor.content import Content
 from tests.simulated_editor.history import History
 from tests.simulated_editor.level import Level
+from tests.simulated_editor.log import Log
 
 
 class SimulatedEditor:
     """One at a time, inside `with`. Leaving fails the test if anything was done that a real editor would punish."""
 
-    def __init__(self, folder, version="5.8", *, plugins=(), default_frame_rate=30, commandlet=False):
+    def __init__(self, folder, version="5.8", *, plugins=(), default_frame_rate=30, commandlet=False, writes_log=False):
         assert version in process.VERSIONS
         self.version, self.plugins, self.commandlet = version, plugins, commandlet
         self.default_frame_rate = Fraction(default_frame_rate)
         self.project_dir, self.binaries_dir = folder / "Game", folder / "Engine" / "Binaries" / "Platform"
         for path in (self.project_dir / "Config", self.binaries_dir):
             path.mkdir(parents=True, exist_ok=True)
+        self.log_file = self.project_dir / "Saved" / "Logs" / "Game.log" if writes_log else None
         self.interpreter = Path(sys.executable)
         self.content, self.level = Content(), Level()
         self.faults = []
@@ -40,7 +42,8 @@ class SimulatedEditor:
         assert process.editor is None, "another simulated editor is running"
         process.editor, self.game_thread = self, threading.get_ident()
         self.unreal = Unreal("unreal")
-        self.log, self.dialogs, self.calls = [], [], Counter()
+        self.log, self.dialogs, self.calls = Log(self.log_file), [], Counter()
+        self.deferred, self.keeps_script_alive = [], False
         self.tick_callbacks, self.shutdown_callbacks, self.tick_seconds = {}, {}, []
         self.history, self.open_brackets, self.registry_ticks_left = History(), 0, 0
         self.playing, self.compressions = False, Counter()
@@ -76,6 +79,10 @@ class SimulatedEditor:
     def tick(self):
         self._check_nothing_is_left_open()
         self.frame_count += 1
+        deferred, self.deferred = self.deferred, []
+        for work in deferred:
+            work()
+        self.log.flush()
         self.registry_ticks_left = max(self.registry_ticks_left - 1, 0)
         started = time.thread_time()
         self._run_tick_callbacks()
@@ -102,9 +109,17 @@ class SimulatedEditor:
     def console(self, line):
         """A line typed in the console. An exception goes to the log."""
         command, _, text = line.partition(" ")
-        if command != "py":
+        self.log.echo(line)
+        if command == "py":
+            self._run_python(text)
+        elif command == "DEFER":
+            self.deferred.append(lambda: self.console(text))
+        elif line == "TRANSACTION UNDO":
+            self.history.undo()
+        else:
             self.log.append(("warning", f"Command not recognized: {line}"))
-            return
+
+    def _run_python(self, text):
         try:
             first = text.find(".py") + len(".py")
             if ".py" in text and not text[first : first + 1].strip():
@@ -158,5 +173,5 @@ def _forget_editor_modules():
     for name in [name for name in sys.modules if re.fullmatch(r"unreal|mocara\.editor\..+", name)]:
         parent, _, child = name.rpartition(".")
         del sys.modules[name]
-        if parent:
+        if parent in sys.modules:
             vars(sys.modules[parent]).pop(child, None)

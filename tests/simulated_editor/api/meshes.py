@@ -9,6 +9,7 @@ from tests.simulated_editor.api.structs import Transform
 from tests.simulated_editor.api.values import Array, EnumBase, Name
 from tests.simulated_editor.bones import matrices_of, xyzw_of
 from tests.simulated_editor.boundary import Property
+from tests.simulated_editor.evaluation import Moments, component_pose, world_pose
 from tests.simulated_editor.placements import Placement
 from tests.simulated_editor.process import since
 
@@ -16,6 +17,7 @@ __all__ = [
     "AnimPose",
     "AnimPoseSpaces",
     "Character",
+    "RelativeTransformSpace",
     "SkeletalMesh",
     "SkeletalMeshActor",
     "SkeletalMeshComponent",
@@ -98,12 +100,25 @@ def _parent_name(bones, name):
     return bones.names[bones.parents[bone]] if bone else "None"
 
 
+class RelativeTransformSpace(EnumBase):
+    RTS_WORLD = 0
+    RTS_COMPONENT = 2
+
+
 class SkinnedMeshComponent(SceneComponent):
     leader_pose_component = Property(Object, read_only=True)
     _mesh = None
 
     def set_leader_pose_component(self, new_leader_bone_component: SkinnedMeshComponent):
         self._values["leader_pose_component"] = new_leader_bone_component
+
+    def get_socket_transform(
+        self, socket_name: Name, transform_space: RelativeTransformSpace = RelativeTransformSpace.RTS_WORLD
+    ) -> Transform:
+        """Of a bone, as the viewport shows it."""
+        pose_of = world_pose if transform_space is RelativeTransformSpace.RTS_WORLD else component_pose
+        position, turn = (part[0, self._mesh._bones.find(socket_name)] for part in pose_of(self, Moments.at_playhead()))
+        return Transform._of(position, xyzw_of(turn))
 
     def get_bone_index(self, bone_name: Name) -> int:
         bone = self._mesh and self._mesh._bones.find(bone_name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tests.simulated_editor import process
 from tests.simulated_editor.api.channels import FRAMES, MovieSceneTimeUnit, ticks_of, time_of
+from tests.simulated_editor.api.menus import open_menu
 from tests.simulated_editor.api.meshes import SkeletalMesh
 from tests.simulated_editor.api.objects import Object, StructBase
 from tests.simulated_editor.api.sequences import (
@@ -46,11 +47,15 @@ class SequencerChannelProxy(StructBase):
 class LevelSequenceEditorBlueprintLibrary(Object):
     @classmethod
     def open_level_sequence(cls, level_sequence: LevelSequence) -> bool:
+        """In place of any other. Its toolbar is drawn on the next tick."""
+        _refuse_closing_in_a_tick()
         show([level_sequence], [], level_sequence._scene._to_frame(level_sequence._scene._playback_ticks[0]))
+        process.editor.deferred.append(lambda: open_menu("Sequencer.MainToolBar"))
         return True
 
     @classmethod
     def close_level_sequence(cls):
+        _refuse_closing_in_a_tick()
         show([], [], 0)
 
     @classmethod
@@ -202,6 +207,11 @@ def bound_object(binding):
     _spawn()
     actor = (bound := binding._bound()) and process.editor.level.find(bound.actor)
     return actor._component(bound.component) if actor and bound.component else actor
+
+
+def _refuse_closing_in_a_tick():
+    if process.editor.ticks_running and focused():
+        process.editor.faults.append("Sequencer was closed inside a tick, which has crashed editors")
 
 
 def _spawn():

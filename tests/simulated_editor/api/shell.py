@@ -15,6 +15,7 @@ __all__ = [
     "AppMsgType",
     "AppReturnType",
     "EditorDialog",
+    "EditorPythonScripting",
     "LevelEditorSubsystem",
     "Paths",
     "ScopedSlowTask",
@@ -126,6 +127,16 @@ class SystemLibrary(Object):
     @classmethod
     def execute_console_command(cls, world_context_object: Object, command: str):
         process.editor.console(command)
+
+
+class EditorPythonScripting(Object):
+    @classmethod
+    def get_keep_python_script_alive(cls) -> bool:
+        return process.editor.keeps_script_alive
+
+    @classmethod
+    def set_keep_python_script_alive(cls, new_keep_alive: bool):
+        process.editor.keeps_script_alive = new_keep_alive
 
 
 class LevelEditorSubsystem(Object):
