@@ -9,7 +9,7 @@ from mocara.authoring.posing.bones import LIMB_LABELS, TRUNK_LABELS, Bone
 from mocara.lab import theme, widgets
 
 _HEIGHT_PX = 17
-_TRUNK_COLOUR = "#a892e8"
+_TRUNK_COLOUR = "#9fd36a"
 _STYLE = f"""
 QPushButton {{ padding: 0; border: 0; border-radius: 3px; font-size: 11px; }}
 QPushButton[side="Left"] {{ border-right: 2px solid {theme.LEFT}; }}

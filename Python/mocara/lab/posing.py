@@ -53,6 +53,7 @@ class Posing(QObject):
         self._before_drag: _State | None = None
         self._dragged: Handle | None = None  # as it was when the gizmo was pressed
         self._local = self._busy = False
+        self._leading = False  # the clock is being told of a frame, and answers with it
         self.commands = KeyCommands(self, viewport)
         self._connect_viewport(viewport)
         self._connect_timeline(self.timeline)
@@ -90,7 +91,7 @@ class Posing(QObject):
             self._before_drag = self._dragged = None
         if change is Change.CLEARED:
             self.undo.push("Clear keys", before, self._state, self._restore)
-        elif change is Change.REPLACED:
+        elif change is Change.REPLACED and before != self._state:
             self.undo.forget(self._restore)
         self._set_bones(take.bones if take else self._bones)
         self._show_edits()
@@ -100,8 +101,9 @@ class Posing(QObject):
             self.message.emit(self._session.problem)
 
     def set_frame(self, frame: int) -> None:
-        self.frame = frame
-        self._show_frame()
+        if not self._leading:
+            self.frame = frame
+            self._show_frame()
 
     def set_busy(self, busy: bool) -> None:
         self._busy = busy
@@ -173,7 +175,9 @@ class Posing(QObject):
     def _select(self, frame: int, bone_name: str | None) -> None:
         self.bone = self._bones.get(bone_name or "", self.bone)
         self.frame = clamp(frame, 0, self.timeline.content.playable_frames - 1)
+        self._leading = True
         self.frame_changed.emit(self.frame)
+        self._leading = False
 
     def _scrub(self, frame: int) -> None:
         self._select(frame, None)

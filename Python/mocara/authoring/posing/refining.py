@@ -23,7 +23,8 @@ from mocara.retarget.source import SOMA
 from mocara.runtime.errors import InputError
 
 GRIP_PRESET = "two-handed-grip"
-_GRIP_EVERY_FRAMES = 4
+# With targets on every 4th frame, SOMA's hands drift by centimetres in between. A long clip has room for no more.
+_DENSE_GRIP_FRAMES, _SPARSE_GRIP_STEP = 120 * soma.FPS, 4
 _HANDS = ("LeftHand", "RightHand")
 
 
@@ -102,7 +103,8 @@ def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     notes = ("The grip replaces the pins that the hands had.",) if len(kept.exact) < len(had.exact) else ()
 
     # SOMA's arms are not the character's, so each has a grip of its own.
-    on_soma, sampled = with_travel(take.soma_clip), np.union1d(frames[::_GRIP_EVERY_FRAMES], frames[-1:])
+    sampled = frames if len(frames) <= _DENSE_GRIP_FRAMES else np.union1d(frames[::_SPARSE_GRIP_STEP], frames[-1:])
+    on_soma = with_travel(take.soma_clip)
     poses = on_soma.poses_at(sampled)
     poses, times_s = grip_of(poses, SOMA.body).held(poses, SOMA.body), sampled / soma.FPS
     hands = pin_fields([PinnedPoses(times_s, poses, _HANDS, poses)], SOMA, frame_count)["constraints"]

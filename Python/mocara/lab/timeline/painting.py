@@ -12,6 +12,7 @@ from mocara.lab.timeline.content import ANIMATION_LANE
 from mocara.lab.timeline.layout import BLOCKS_PX, GUTTER_PX, LANE_PX, LANES_TOP_PX, RULER_PX, Layout
 
 _BLOCK_COLOURS = ("#34577f", "#2f6b6b")
+_WAYPOINT_COLOUR = "#d9a8ff"  # as on the floor
 _TICK_STEPS = (1, 2, 5, 10, 30, 60, 150, 300, 600, 1500, 3000, 9000, 30_000, 90_000)
 _LABEL_EVERY_PX, _TICK_EVERY_PX = 56, 7
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -114,7 +115,7 @@ def _ruler(painter: QPainter, layout: Layout) -> None:
             painter.drawText(QRectF(x_px + 4, 0, _LABEL_EVERY_PX, RULER_PX - 3), _LEFT, str(frame))
     if sequence := content.sequence:  # as Sequencer marks its playback range
         for frame, colour in ((sequence.first, theme.SUCCESS), (sequence.last, theme.ERROR)):
-            painter.fillRect(round(layout.x_px(content.block_s(frame))), 0, 1, layout.height_px, _shade(colour, 0.7))
+            painter.fillRect(round(layout.x_px(content.block_s(frame))), 0, 2, LANES_TOP_PX, _shade(colour, 0.7))
 
 
 def _block(painter: QPainter, layout: Layout, index: int) -> None:
@@ -149,10 +150,10 @@ def _block(painter: QPainter, layout: Layout, index: int) -> None:
 def _waypoints(painter: QPainter, layout: Layout) -> None:
     points = [layout.waypoint_point(index) for index in range(len(layout.content.waypoints))]
     if points:
-        painter.setPen(QPen(_shade(theme.SUCCESS, 0.45), 2))
+        painter.setPen(QPen(_shade(_WAYPOINT_COLOUR, 0.45), 2))
         painter.drawLine(QPointF(layout.zero_px, points[0].y()), points[-1])
         painter.setPen(theme.RECESSED)
-        painter.setBrush(QColor(theme.SUCCESS))
+        painter.setBrush(QColor(_WAYPOINT_COLOUR))
         for point in points:
             painter.drawEllipse(point, 5, 5)
 
