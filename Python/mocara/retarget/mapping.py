@@ -20,23 +20,30 @@ MAX_BYTES = 2**20
 
 _VERSION_KEY = "mocara_mapping_version"
 _SIDE_ROLES = ("Clavicle", *ARM_PARTS, *LEG_PARTS, "Toe", *FINGERS, *(f"{f}Metacarpal" for f in FINGERS[1:]), "Twists")
-_ROLES = ("Root", "Hips", "Spine", "Neck", "Head", *(side + role for side in SIDES for role in _SIDE_ROLES))
-_LISTS = {"Spine", "Neck", *(side + role for side in SIDES for role in (*FINGERS, "Twists"))}
+ROLES = ("Root", "Hips", "Spine", "Neck", "Head", *(side + role for side in SIDES for role in _SIDE_ROLES))
+LIST_ROLES = {"Spine", "Neck", *(side + role for side in SIDES for role in (*FINGERS, "Twists"))}
+REQUIRED_ROLES = ("Hips", *(side + part for side in SIDES for part in (*ARM_PARTS, *LEG_PARTS)))
 
 
-def mapping_bytes(humanoid: Humanoid) -> bytes:
-    """Every role on a line of its own. One that no bone has is `null` or `[]`."""
-    roles, names = humanoid.roles, humanoid.skeleton.joint_names
-    joints: dict[str, Any] = {**roles.joints, "Root": roles.root, "Spine": roles.spine, "Neck": roles.neck}
+def joints_by_role(roles: Roles) -> dict[str, tuple[int, ...]]:
+    """Without the roles that no bone has."""
+    singles = {**roles.joints, "Root": roles.root}
+    joints = {role: (joint,) for role, joint in singles.items() if joint is not None}
+    joints_of_lists = {"Spine": roles.spine, "Neck": roles.neck}
     for name, side in zip(SIDES, roles.sides, strict=True):
-        joints |= {name + part: bones for part, bones in {**side.fingers, "Twists": side.twists}.items()}
+        joints_of_lists |= {name + part: bones for part, bones in {**side.fingers, "Twists": side.twists}.items()}
+    return {role: found for role in ROLES if (found := joints_of_lists.get(role) or joints.get(role))}
+
+
+def mapping_bytes(humanoid: Humanoid | None) -> bytes:
+    """Every role on a line of its own. One that no bone has is `null` or `[]`, as all are without a humanoid."""
+    joints, names = (joints_by_role(humanoid.roles), humanoid.skeleton.joint_names) if humanoid else ({}, ())
 
     def line(role: str) -> str:
-        found = joints.get(role)
-        value = [names[joint] for joint in found or ()] if role in _LISTS else None if found is None else names[found]
-        return f'  "{role}": {json.dumps(value, ensure_ascii=False)}'
+        bones = [names[joint] for joint in joints.get(role, ())]
+        return f'  "{role}": {json.dumps(bones if role in LIST_ROLES else next(iter(bones), None), ensure_ascii=False)}'
 
-    lines = ",\n".join([f'  "{_VERSION_KEY}": {FORMAT_VERSION}', *map(line, _ROLES)])
+    lines = ",\n".join([f'  "{_VERSION_KEY}": {FORMAT_VERSION}', *map(line, ROLES)])
     return f"{{\n{lines}\n}}\n".encode(errors="backslashreplace")
 
 
@@ -46,19 +53,45 @@ def read_mapping(path: Path, skeleton: Skeleton) -> Humanoid:
 
 def read_roles(path: Path, skeleton: Skeleton) -> Roles:
     """For `recognise` or `recognise_clip`."""
-    stored = read_json(path, MAX_BYTES)
+    stored = read_stored(path)
     try:
-        return _Reader(_without_version(stored), skeleton).roles()
+        return roles_named(stored, skeleton)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _without_version(stored: Any) -> dict[str, Any]:
+def read_stored(path: Path) -> dict[str, Any]:
+    """A file's entries, not yet checked."""
+    stored = read_json(path, MAX_BYTES)
     if not isinstance(stored, dict) or _VERSION_KEY not in stored:
-        raise InputError(f"it is not a bone mapping, as it has no '{_VERSION_KEY}'. Save one, and edit that.")
+        raise InputError(f"{path}: it is not a bone mapping, as it has no '{_VERSION_KEY}'. Save one, and edit that.")
     if (version := stored.pop(_VERSION_KEY)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise InputError(f"its version is {version!r}, and this Mocara reads {FORMAT_VERSION}. Update Mocara.")
+        raise InputError(f"{path}: its version is {version!r}, and this Mocara reads {FORMAT_VERSION}. Update Mocara.")
     return stored
+
+
+def roles_named(stored: dict[str, Any], skeleton: Skeleton) -> Roles:
+    return _Reader(stored, skeleton).roles()
+
+
+def joints_named(role: str, value: Any, skeleton: Skeleton) -> tuple[int, ...]:
+    """One entry's bones."""
+    if role not in ROLES:
+        raise InputError(f"there is no role {role!r}. The nearest are {_nearest(role, ROLES)}.")
+    names = value if isinstance(value, list) else [] if value in (None, "") else [value]
+    if not all(isinstance(name, str) for name in names) or (len(names) > 1 and role not in LIST_ROLES):
+        wanted = "a list of bone names" if role in LIST_ROLES else "one bone name, or null"
+        raise InputError(f"{role} should be {wanted}.")
+    return tuple(_joint(role, name, skeleton.joint_names) for name in names)
+
+
+def _joint(role: str, name: str, known: tuple[str, ...]) -> int:
+    """Unreal ignores the case of names, but an exact match comes first."""
+    if name in known:
+        return known.index(name)
+    if (joint := {each.casefold(): joint for joint, each in enumerate(known)}.get(name.strip().casefold())) is None:
+        raise InputError(f"{role} is {name!r}, which is no bone. The nearest are {_nearest(name, known)}.")
+    return joint
 
 
 def _nearest(name: str, known: tuple[str, ...]) -> str:
@@ -69,8 +102,6 @@ def _nearest(name: str, known: tuple[str, ...]) -> str:
 class _Reader:
     def __init__(self, stored: dict[str, Any], skeleton: Skeleton) -> None:
         self._figure, self._names = Figure.at_rest(skeleton), skeleton.joint_names
-        # Unreal ignores the case of names, but an exact match comes first.
-        self._index = {name.casefold(): joint for joint, name in enumerate(self._names)}
         self._roles_by_joint: dict[int, str] = {}
         self._joints = {role: self._bones(role, value) for role, value in stored.items()}
 
@@ -84,22 +115,12 @@ class _Reader:
         return Roles(root, hips, spine, neck, head, (left, right))
 
     def _bones(self, role: str, value: Any) -> tuple[int, ...]:
-        if role not in _ROLES:
-            raise InputError(f"there is no role {role!r}. The nearest are {_nearest(role, _ROLES)}.")
-        names = value if isinstance(value, list) else [] if value in (None, "") else [value]
-        if not all(isinstance(name, str) for name in names) or (len(names) > 1 and role not in _LISTS):
-            wanted = "a list of bone names" if role in _LISTS else "one bone name, or null"
-            raise InputError(f"{role} should be {wanted}.")
-        return tuple(self._bone(role, name) for name in names)
-
-    def _bone(self, role: str, name: str) -> int:
-        joint = self._names.index(name) if name in self._names else self._index.get(name.strip().casefold())
-        if joint is None:
-            raise InputError(f"{role} is {name!r}, which is no bone. The nearest are {_nearest(name, self._names)}.")
-        if joint in self._roles_by_joint:
-            raise InputError(f"{name!r} is given for both {self._roles_by_joint[joint]} and {role}. Use it once.")
-        self._roles_by_joint[joint] = role
-        return joint
+        joints = joints_named(role, value, self._figure.skeleton)
+        for joint in joints:
+            if earlier := self._roles_by_joint.get(joint):
+                raise InputError(f"{self._names[joint]!r} is given for both {earlier} and {role}. Use it once.")
+            self._roles_by_joint[joint] = role
+        return joints
 
     def _optional(self, role: str) -> int | None:
         return next(iter(self._joints.get(role, ())), None)

@@ -40,6 +40,7 @@ class Scene:
     def __init__(self) -> None:
         self.rect, self.chosen, self.frame = QRect(), 0, 0
         self.takes: Sequence[Take] = ()
+        self.captions: list[str] = []  # one for each take
         self.stand_in: Take | None = None  # shown dimmed while there is no take
         self.empty_text = ""
         self.pose: LocalPose | None = None
@@ -205,7 +206,7 @@ class Scene:
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(QRectF(rect).adjusted(marked, marked, -marked, -marked))
             painter.setRenderHints(SMOOTH)
-        if label := self.takes[index].label:
+        if label := self.captions[index]:
             fill = QColor(theme.ACCENT) if marked else _CHIP
             marks.paint_caption(painter, rect, complex(rect.x() + 8, rect.y() + 8), label, fill)
 

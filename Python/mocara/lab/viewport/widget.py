@@ -72,6 +72,7 @@ class Viewport(QWidget):
             raise ValueError(f"the viewport shows up to {MAX_TAKES} takes")
         scene, before_m = self.scene, self.scene.stature_m
         scene.takes, scene.pose, scene.chosen = tuple(takes), None, chosen if takes else 0
+        scene.captions = [take.label for take in takes]
         self._prepare(before_m)
 
     def set_chosen(self, index: int) -> None:

@@ -1,0 +1,1 @@
+"""The Retarget Wizard: which bone of a character plays which part."""
