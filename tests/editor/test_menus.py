@@ -137,6 +137,16 @@ def test_a_line_typed_without_py_runs_once_and_only_in_its_own_editor(write_log)
     assert write_log("@LogTemp: noise\n" * 40_000 + "Cmd: Mocara.Cancel\n") == [NOTHING]
 
 
+def test_the_bare_form_works_in_an_editor_that_writes_its_log(open_editor):
+    editor = open_editor(mannequin=False, writes_log=True)
+    editor.console("Mocara.Cancel")
+    editor.run_until(lambda: NOTHING in editor.logged(), 10)
+    editor.calls.clear()
+    for _ in range(100):
+        editor.tick()
+    assert not editor.calls and editor.logged().count(NOTHING) == 1
+
+
 def test_only_typed_lines_count_and_none_is_evaluated(write_log):
     assert write_log("@LogPython: @Cmd: Mocara.Cancel\n@Cmd: py Mocara.Cancel\n") == []
     assert "need py before them" in write_log("@Cmd: Mocara.Generate(print(1))\n")[0]

@@ -3,6 +3,7 @@
 import sys
 from dataclasses import fields
 
+from tests.simulated_editor import process
 from tests.simulated_editor.api import ui
 from tests.simulated_editor.api.menus import open_menu
 
@@ -71,6 +72,8 @@ def press(button):
 
 
 def _entries(name):
+    process.editor.frame_count += 1  # a menu is drawn on a frame of its own
+
     def flat(shown, prefix):
         for label, entry in shown.items():
             if isinstance(entry, dict):

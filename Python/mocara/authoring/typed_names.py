@@ -30,3 +30,8 @@ def sequence_name(file: Path) -> str:
     """`Walk (final).v2.bvh` gives `AS_Walk_final_v2`."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", file.stem))
     return f"AS_{'_'.join(words)[:_MAX_NAME].rstrip('_') or 'Clip'}"
+
+
+def referenced_path(text: str) -> str:
+    """An asset's path, also from Copy Reference, which gives Class'/Game/Folder/Name.Name'."""
+    return text.split("'")[1] if text.count("'") == 2 else text.strip()

@@ -6,6 +6,9 @@ from mocara.authoring.job_row import JobRow
 from mocara.editor import job_list
 from mocara.editor.action import Action, Place, in_project, typed_text
 from mocara.editor.dispatcher import Steps
+from mocara.editor.lab import actions as lab
+from mocara.editor.self_test import actions as self_test
+from mocara.editor.sequencer import actions as sequencer
 
 
 def _mesh(value: object) -> str | None:
@@ -75,7 +78,7 @@ _COMMANDS = (
         "LoadClip",
         "Load Clip",
         "Import a BVH or NPZ file onto your character.",
-        lambda file: in_project("clip_import", "load_clip", typed_text(file)),
+        lambda file: lab.command("load_clip", typed_text(file)),
         f'py Mocara.LoadClip("walk.bvh"), for a .bvh or .npz file. {_PATHS}',
     ),
     Action(
@@ -125,4 +128,4 @@ _COMMANDS = (
     ),
 )
 
-ACTIONS = (*_WINDOWS, *_COMMANDS)
+ACTIONS = (*sequencer.ACTIONS, *lab.ACTIONS, *_WINDOWS, *_COMMANDS, *self_test.ACTIONS)

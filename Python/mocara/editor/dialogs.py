@@ -7,8 +7,8 @@ import unreal
 
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.editor import job_list, qt_host
-from mocara.editor.action import in_project
 from mocara.editor.dispatcher import Steps, start
+from mocara.editor.lab.actions import command
 
 if TYPE_CHECKING:
     from mocara.authoring.job_row import JobRow
@@ -73,7 +73,7 @@ def _raise_monitor() -> None:
 
 
 def _open_in_lab(job: "JobRow") -> None:
-    start(in_project("lab.commands", "open_take", job.record, job.mesh_path))
+    start(command("open_take", job.record, job.mesh_path))
 
 
 def _in_qt(module: str) -> Steps[bool]:

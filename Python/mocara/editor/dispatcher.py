@@ -34,9 +34,11 @@ class _Dispatcher:
         self._shutdown_handle: object = None
         self._stepping: Steps[Any] | None = None
         self._using_assets: set[Steps[Any]] = set()
-        self._holding = False
+        self._holding = self._closed = False
 
     def start(self, task: Steps[Any]) -> None:
+        if self._closed:  # a window that closes with the editor may still ask for something
+            return
         if self._shutdown_handle is None:
             self._shutdown_handle = unreal.register_python_shutdown_callback(self._shut_down)
         if self._tick_handle is None:
@@ -68,7 +70,7 @@ class _Dispatcher:
             self._stop_ticking()
 
     def _held(self) -> set[Steps[Any]]:
-        was_holding, self._holding = self._holding, bool(self._using_assets) and _is_playing()
+        was_holding, self._holding = self._holding, bool(self._using_assets) and is_playing()
         if self._holding and not was_holding:
             log.say("Waiting for Play In Editor to stop, as assets cannot be changed during it.")
         return set(self._using_assets) if self._holding else set()
@@ -79,6 +81,7 @@ class _Dispatcher:
             self._tick_handle = None
 
     def _shut_down(self) -> None:
+        self._closed = True
         self._stop_ticking()
         while self._tasks:
             self._tasks.pop().close()
@@ -89,7 +92,7 @@ def _level_editor() -> "unreal.LevelEditorSubsystem | None":
     return unreal.get_editor_subsystem(unreal.LevelEditorSubsystem)
 
 
-def _is_playing() -> bool:
+def is_playing() -> bool:
     level_editor = _level_editor()
     return level_editor is not None and level_editor.is_in_play_in_editor()
 
@@ -116,6 +119,20 @@ def explained(error: Exception) -> str:
 
 _dispatcher = _Dispatcher()
 start, hold_during_play = _dispatcher.start, _dispatcher.hold_during_play
+
+
+def promised(task: Steps[T]) -> Future[T]:
+    """Starts a task whose result or error is for a window, and not for the log."""
+    outcome: Future[T] = Future()
+
+    def run() -> Steps[None]:
+        try:
+            outcome.set_result((yield from task))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    start(run())
+    return outcome
 
 
 def in_background(work: Callable[[Say], T]) -> Steps[T]:

@@ -21,7 +21,7 @@ def diagnose(model: str | None = None) -> Steps[None]:
 
 def _surfaces() -> list[Check]:
     """Each has another way to the same commands, so none is ever a problem."""
-    bare = typed_lines.is_watching()
+    bare = typed_lines.log_path() is not None
     console = "Commands work with or without py before them." if bare else "Commands need py before them."
     return [
         Check("Menus", "OK", menus.report()),

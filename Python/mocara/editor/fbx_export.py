@@ -14,7 +14,11 @@ from mocara.runtime.files import write_output
 
 
 def export_fbx(project: Project, out: str) -> Steps[None]:
-    path = typed_path(out, project.folder, ".fbx")
+    yield from write_fbx(project, typed_path(out, project.folder, ".fbx"))
+
+
+def write_fbx(project: Project, path: Path) -> Steps[str]:
+    """Gives the line that it has logged."""
     yield from assets.wait_until_usable()
     sequence = newest_clip.find(project.folder)
     options = unreal.FbxExportOption()
@@ -30,4 +34,5 @@ def export_fbx(project: Project, out: str) -> Steps[None]:
             reason = " ".join(task.errors) or "Any reason is in the log above."
             raise MocaraError(f"The editor wrote no FBX file for {assets.path_of(sequence)}. {reason}")
         yield from in_background(lambda _: write_output(path, written.read_bytes()))
-    log.say(f"Exported {assets.path_of(sequence)} to {path}")
+    log.say(line := f"Exported {assets.path_of(sequence)} to {path}")
+    return line

@@ -16,15 +16,15 @@ _plugin: Any = unreal  # SlateScripting's names are not in the API stub
 
 status = "It is registered when Sequencer first opens."
 is_bound = False
-_asked = False
+was_asked = False
 _delegate: object = None  # held, since the engine does not keep the callable alive
 
 
 def register_once(actions: Sequence[Action]) -> None:
     """Call it while Sequencer is open, since only then does its context exist."""
-    global _asked
-    if not _asked:
-        _asked = True
+    global was_asked
+    if not was_asked:
+        was_asked = True
         dispatcher.start(_register(actions))
 
 

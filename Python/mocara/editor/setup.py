@@ -36,6 +36,23 @@ def set_up(model: str | None = None, yes: bool = False) -> Steps[None]:
     yield from diagnose(large.name if large else None)
 
 
+def run_stages(model: str | None, tell: Say) -> Steps[None]:
+    """For the Lab, which asks about licences and runs Doctor itself. `tell` gets each of the log's lines too."""
+    host = editor_host()
+
+    def work(say: Say) -> None:
+        def say_and_tell(line: str) -> None:
+            say(line)
+            tell(line)
+
+        if detected := stages.detection():
+            say_and_tell(detected)
+        else:
+            _run_stages(host, stages.large_model(model), model is not None, say_and_tell)
+
+    yield from in_background(work)
+
+
 def _run_stages(host: Host, large: Bundle | None, always_verify: bool, say: Say) -> None:
     global running
     assert host.project_dir is not None

@@ -25,7 +25,7 @@ class _Watcher:
         self._folder, self._run = folder, run
         self._marker = f"(editor {os.urandom(4).hex()})"
         self._waited_s, self._searches_left, self._unended = 0.0, _SEARCH_S / _POLL_S, b""
-        self._handle: object = unreal.register_slate_post_tick_callback(self._tick)
+        self.handle: object = unreal.register_slate_post_tick_callback(self._tick)
         unreal.register_python_shutdown_callback(self._stop)
         log.say(f"Ready. Open Window > Mocara, or type Mocara.Doctor {self._marker}")
 
@@ -65,11 +65,11 @@ class _Watcher:
         return None
 
     def _stop(self) -> None:
-        if self._handle is not None:
-            unreal.unregister_slate_post_tick_callback(self._handle)
+        if self.handle is not None:
+            unreal.unregister_slate_post_tick_callback(self.handle)
         if self.file:
             self.file.close()
-        self._handle = self.file = None
+        self.handle = self.file = None
 
 
 _watcher: _Watcher | None = None
@@ -82,8 +82,13 @@ def watch(run: Callable[[str], None]) -> None:
         _watcher = _Watcher(folder, run)
 
 
-def is_watching() -> bool:
-    return bool(_watcher and _watcher.file)
+def log_path() -> Path | None:
+    """The file that is being watched."""
+    return Path(_watcher.file.name) if _watcher and _watcher.file else None
+
+
+def is_searching() -> bool:
+    return bool(_watcher and _watcher.handle and not _watcher.file)
 
 
 def _logs(folder: Path) -> list[Path]:

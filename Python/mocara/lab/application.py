@@ -2,7 +2,8 @@
 
 import sys
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QBuffer, QEvent
+from PySide6.QtGui import QImage, QImageWriter
 from PySide6.QtWidgets import QApplication
 
 from mocara.runtime.errors import MocaraError
@@ -29,3 +30,11 @@ def pump() -> None:
     if sys.platform != "win32" or QApplication.platformName() != "windows":
         QApplication.processEvents()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def encoded(image: QImage, kind: str) -> bytes:
+    """As a file of a kind such as PNG."""
+    buffer = QBuffer()
+    if not QImageWriter(buffer, kind.encode()).write(image):
+        raise MocaraError(f"Qt could not write a {kind} picture. Try another kind.")
+    return bytes(buffer.data().data())

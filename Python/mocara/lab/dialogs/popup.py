@@ -1,6 +1,6 @@
 """The Mocara menu as a popup."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 from PySide6.QtGui import QCursor
@@ -23,13 +23,14 @@ class Entry(Protocol):
 E = TypeVar("E", bound=Entry)
 
 
-def popup_menu(entries: Iterable[E], on_chosen: Callable[[E], None], parent: QWidget | None = None) -> QMenu:
+def popup_menu(entries: Sequence[E], on_chosen: Callable[[E], None], parent: QWidget | None = None) -> QMenu:
     """Opens at the cursor, and returns at once."""
     top = QMenu(parent)
     theme.apply(top)
     menus = {"": top}
     last_group: dict[QMenu, str] = {}
-    for entry in entries:
+    groups = [entry.group for entry in entries]
+    for entry in sorted(entries, key=lambda entry: groups.index(entry.group)):
         if entry.submenu not in menus:
             _separate(top, last_group, entry.group)
             menus[entry.submenu] = top.addMenu(_literal(entry.submenu))

@@ -1,0 +1,1 @@
+"""The Animation Lab inside the editor: its commands, and the host that it asks for assets, actors and tracks."""
