@@ -60,7 +60,7 @@ def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path
     started = json.loads(bare.stdout)
     assert "Mocara Tools" in started.pop("menu")
     assert started == {
-        "layers": ["authoring", "editor", "runtime"],
+        "layers": ["authoring", "editor", "motion", "runtime"],
         "names": ["Mocara"],
         "activity": [0, 0, 1],
         "log": [["error", "Mocara: The packages are not installed yet. Run: py Mocara.Setup"]],

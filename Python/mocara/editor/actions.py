@@ -3,7 +3,7 @@
 import unreal
 
 from mocara.authoring.job_row import JobRow
-from mocara.editor import job_list
+from mocara.editor import job_list, wizard_actions
 from mocara.editor.action import Action, Place, in_project, typed_text
 from mocara.editor.dispatcher import Steps
 from mocara.editor.lab import actions as lab
@@ -128,4 +128,4 @@ _COMMANDS = (
     ),
 )
 
-ACTIONS = (*sequencer.ACTIONS, *lab.ACTIONS, *_WINDOWS, *_COMMANDS, *self_test.ACTIONS)
+ACTIONS = (*sequencer.ACTIONS, *lab.ACTIONS, *wizard_actions.ACTIONS, *_WINDOWS, *_COMMANDS, *self_test.ACTIONS)
