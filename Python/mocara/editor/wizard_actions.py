@@ -5,7 +5,6 @@ import unreal
 from mocara.editor import browser
 from mocara.editor.action import Action, Place, in_project, typed_text
 from mocara.editor.dispatcher import Steps
-from mocara.editor.sequencer import selection
 from mocara.runtime.errors import InputError
 
 _LABEL = "Retarget Wizard…"
@@ -14,12 +13,13 @@ _EXAMPLE = 'py Mocara.RetargetWizard("/Game/Hero/SK_Hero")'
 
 
 def _for_character(mesh: object = None) -> Steps[None]:
+    from mocara.editor.sequencer import selection
+
     mesh = selection.selected_mesh() if mesh is None else mesh
     if mesh is None:
         return _for_asset()
-    return in_project(
-        "wizard", "run_wizard", mesh.get_path_name() if isinstance(mesh, unreal.Object) else typed_text(mesh)
-    )
+    path = mesh.get_path_name() if isinstance(mesh, unreal.Object) else typed_text(mesh)
+    return in_project("wizard", "run_wizard", path)
 
 
 def _for_asset() -> Steps[None]:

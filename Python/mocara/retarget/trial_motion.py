@@ -7,11 +7,9 @@ import numpy as np
 
 from mocara.motion import rotations
 from mocara.motion.clip import Clip
-from mocara.motion.soma import SOMA77
+from mocara.motion.soma import FPS, SOMA77
 from mocara.retarget.roles import FINGERS, SIDES
 from mocara.retarget.source import SOMA
-
-FPS = 30
 
 _Turns = dict[str, tuple[float, float, float]]  # rotation vectors in degrees from the T-pose, by SOMA's joint
 _MOVE_FRAMES, _STEP_FRAMES = 20, 32

@@ -59,7 +59,7 @@ class Bones:
         for link in paths.ribbons(links_px, 2, range(len(links_px))):
             painter.fillPath(link, _LINK)
         for colour, joints in self._dots.items():
-            paint_dots(painter, lens, posed, joints, colour or theme.TEXT_DIM, _DOT_PX if colour else 1.6)
+            paint_dots(painter, lens, posed, joints, colour or theme.TEXT, _DOT_PX if colour else 1.8)
 
 
 def paint_dots(painter: QPainter, lens: Lens, posed: Posed, joints: list[int], colour: str, radius_px: float) -> None:

@@ -25,7 +25,8 @@ _DIMMED_RGB = np.array([70, 74, 84])
 _GHOST = paths.faded("#bfe3ff", 0.2)
 _CHIP = paths.faded(theme.INPUT, 0.8)
 _GHOST_FROM = 0.003  # in statures: a capsule that has moved less leaves no ghost
-_FRAMED = 1.32  # heights of the figure in a picture's
+_FRAMED = 1.3  # heights of the figure in a picture's
+_ROOM, _ROOM_MIDDLE = 1.45, 0.56  # in statures: the picture at first, which has room for raised arms
 
 
 class Hover(NamedTuple):
@@ -95,7 +96,7 @@ class Scene:
 
     def reset_view(self) -> None:
         self.set_view("persp")
-        self.camera = self.camera.framing(self._middle_m(), _FRAMED * self.stature_m)
+        self.camera = self.camera.framing(self._middle_m(), _ROOM * self.stature_m)
 
     def focus(self) -> None:
         if self.take:
@@ -139,8 +140,12 @@ class Scene:
         return Hover(bone=owner) if owner >= 0 else Hover()
 
     def floor_xz_m(self, at_px: complex) -> Floats | None:
-        hit_m = self.lens().hit_m(at_px, np.zeros(3), np.array([0, 1, 0]))
-        return None if hit_m is None else hit_m[::2]
+        """None towards the horizon, where no grid shows and a pixel is many metres."""
+        lens = self.lens()
+        hit_m = lens.hit_m(at_px, np.zeros(3), np.array([0, 1, 0]))
+        if hit_m is None or lens.project(hit_m)[1] > 3 * max(self.camera.distance_m, self.stature_m):
+            return None
+        return hit_m[::2]
 
     def paint(self, painter: QPainter) -> None:
         painter.setRenderHints(SMOOTH)
@@ -228,7 +233,7 @@ class Scene:
 
     def _middle_m(self) -> Floats:
         """Of a figure that stands where the chosen one is, as the camera counts it."""
-        middle_m, take = np.array([0, 0.5 * self.stature_m, 0]), self.take
+        middle_m, take = np.array([0, _ROOM_MIDDLE * self.stature_m, 0]), self.take
         return middle_m + take.followed_m[take.held(self.frame)] if take and not self.follows else middle_m
 
     def _frame(self, centre_m: Floats, size_m: float) -> None:

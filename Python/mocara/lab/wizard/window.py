@@ -15,6 +15,8 @@ from mocara.retarget.mapping import LIST_ROLES
 from mocara.retarget.mapping_draft import MappingDraft
 from mocara.runtime.errors import InputError, MocaraError
 
+_UNSAVED = "Your corrections are not saved. Close the window again to discard them."
+
 
 class WizardWindow(QDialog):
     """It is accepted once `save` has returned. If that raises, the window stays open with the reason."""
@@ -36,7 +38,7 @@ class WizardWindow(QDialog):
         self.play_button.setCheckable(True)
         self.play_button.setIcon(theme.icon("play"))
         self.save_button = _button("Save", "Save the mapping, and build both retargeters", self._finish)
-        self.cancel_button = _button("Cancel", "Close without saving", self.reject)
+        self.cancel_button = _button("Cancel", "Close without saving", lambda: self.done(self.DialogCode.Rejected))
         theme.set_role(self.save_button, "primary")
         self._lay_out(origin)
 
@@ -53,6 +55,13 @@ class WizardWindow(QDialog):
     @property
     def draft(self) -> MappingDraft:
         return self._drafts[-1]
+
+    def reject(self) -> None:
+        """Esc and the title bar's button are easy to hit, so with corrections they only warn, once."""
+        if len(self._drafts) > 1 and self.status.text() != _UNSAVED:
+            self._say(_UNSAVED, "warning")
+        else:
+            super().reject()
 
     def _lay_out(self, origin: str) -> None:
         panes = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
