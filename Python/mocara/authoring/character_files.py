@@ -6,6 +6,7 @@ from pathlib import Path
 from mocara.authoring.character_ranking import rank_on
 from mocara.authoring.joining import take_joins
 from mocara.authoring.pinning import take_pins
+from mocara.authoring.posing.baked import read_baked
 from mocara.authoring.record import Candidate, Record, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
@@ -50,7 +51,8 @@ def retarget_file(
     how = replace(how, pins=take_pins(clip_path, clip, constraints).on(character.humanoid))
     if joins := take_joins(clip_path, clip):
         how = joins.finishing(character.humanoid, how)
-    finished = retarget(clip, recognise_clip(clip), character.humanoid, how)
+    baked = None if constraints or how.in_place else read_baked(clip_path, character.humanoid, clip.fps)
+    finished = baked or retarget(clip, recognise_clip(clip), character.humanoid, how)
     character.write(finished.clip, out)
     return finished.metrics
 

@@ -1,6 +1,5 @@
 """A locomotion set: an idle, and one gait cycle for each speed and direction, as the samples of a Blend Space."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from mocara.retarget.source import SOMA
 from mocara.retarget.transfer import size_ratio
 from mocara.runtime.errors import InputError
 
-FORMAT_VERSION = 1
 MAX_LOOPS = 64
 DEFAULT_SPEEDS_M_S, DEFAULT_DIRECTIONS_DEG = (1.4, 3.5), (0.0, 90.0, 180.0, -90.0)
 _SECONDS = 4.0  # the idle's length, and that of the take which a gait cycle is cut from
@@ -23,10 +21,16 @@ _COMPASS = {0: "F", 45: "FR", 90: "R", 135: "BR", 180: "B", -135: "BL", -90: "L"
 
 @dataclass(frozen=True)
 class Member:
-    name: str  # fit for a file and for an asset
+    set_name: str
+    label: str
     speed_cm_s: float  # on the character; 0 is the idle
     direction_deg: float  # as Unreal's Calculate Direction gives it: 0 is forward, and 90 to the right
     request: Request
+
+    @property
+    def name(self) -> str:
+        """Fit for a file and for an asset."""
+        return f"{self.set_name}_{self.label}"
 
 
 def locomotion_set(
@@ -57,14 +61,14 @@ def locomotion_set(
 
     idle = parse_request({"duration": _SECONDS} | fields | {"prompt": _prompt("stands idle", style), "loop": True})
     idle = idle.seeded()
-    members = [Member(f"{name}_Idle", 0.0, 0.0, idle)]
+    members = [Member(name, "Idle", 0.0, 0.0, idle)]
     for cm_s, speed_m_s in speeds.items():
         for whole_deg, angle_deg in directions.items():
             gait = f"{'runs' if speed_m_s / size > _RUNNING_M_S else 'walks'} {_way(angle_deg)}"
             travel = {"speed": min(max(speed_m_s / size, MIN_SPEED_M_S), MAX_SPEED_M_S), "direction": angle_deg}
             request = parse_request(dict(idle) | {"prompt": _prompt(gait, style), "travel": travel})
             way = _COMPASS.get(whole_deg) or f"{'L' if whole_deg < 0 else 'R'}{abs(whole_deg)}"
-            members.append(Member(f"{name}_{cm_s}_{way}", round(100 * speed_m_s, 6), angle_deg, request))
+            members.append(Member(name, f"{cm_s}_{way}", round(100 * speed_m_s, 6), angle_deg, request))
     return members
 
 
@@ -74,20 +78,6 @@ def blend_samples(members: Sequence[Member]) -> list[tuple[Member, float, float]
     moving += [(member, -180.0, speed_cm_s) for member, direction_deg, speed_cm_s in moving if direction_deg == 180]
     directions_deg = sorted({direction_deg for _, direction_deg, _ in moving})
     return [(idle, angle, 0.0) for idle in members if not idle.speed_cm_s for angle in directions_deg] + moving
-
-
-def set_bytes(style: str, members: Sequence[Member], job_ids: Sequence[str]) -> bytes:
-    """What a Blend Space is built from, with the take that each clip was made of."""
-    described = {
-        "mocara_locomotion_version": FORMAT_VERSION,
-        "style": style,
-        "takes": {member.name: job_id for member, job_id in zip(members, job_ids, strict=True)},
-        "samples": [
-            {"clip": member.name, "direction_deg": direction_deg, "speed_cm_s": speed_cm_s}
-            for member, direction_deg, speed_cm_s in blend_samples(members)
-        ],
-    }
-    return json.dumps(described, indent=1).encode() + b"\n"
 
 
 def _way(direction_deg: float) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mocara.authoring.joining import TakeJoins, take_joins
 from mocara.authoring.pinning import TakePins, take_pins
+from mocara.authoring.posing.baked import read_baked
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.in_place import with_travel
@@ -23,6 +24,7 @@ class SourceMotion:
     pins: TakePins
     warning: str | None = None
     joins: TakeJoins | None = None
+    path: Path | None = None  # of its file
 
     @property
     def in_place(self) -> bool:
@@ -40,6 +42,8 @@ class SourceMotion:
 
     def finished(self, result: Clip, target: Humanoid, foot_planting: float) -> Finished:
         """`result` is this motion on the target, travelling."""
+        if self.path and (baked := read_baked(self.path, target, self.clip.fps)):
+            return baked  # AutoPose was done on this character, and a retarget would only come near it
         finishing = Finishing(self.pins.on(target), foot_planting, self.in_place)
         if self.joins:
             finishing = self.joins.finishing(target, finishing)
@@ -63,4 +67,4 @@ def read_source_motion(path: Path) -> SourceMotion:
     warnings: list[str] = []
     pins = take_pins(path, clip, None, warnings.append)
     joins = take_joins(path, clip, warnings.append)
-    return SourceMotion(soma_clip, pins, " ".join(warnings) or None, joins)
+    return SourceMotion(soma_clip, pins, " ".join(warnings) or None, joins, path)

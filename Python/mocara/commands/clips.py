@@ -116,40 +116,34 @@ def locomotion(
 ) -> None:
     """Make an idle, and a loop for each speed and direction, for a Blend Space."""
     from mocara.authoring import locomotion as sets
-    from mocara.authoring.clip_edits import final_clip
+    from mocara.authoring.locomotion_files import SUFFIXES, SetFiles, write_set
     from mocara.authoring.record import Record
     from mocara.commands.running import progress_bar, worker_options
     from mocara.motion.formats import write_clip
-    from mocara.motion.gameplay_data import gameplay_data
-    from mocara.retarget.source import SOMA
-    from mocara.runtime.files import write_output
     from mocara.runtime.launcher import open_worker
 
-    if (suffix := suffix.lower().lstrip(".")) not in ("bvh", "npz", "glb"):
-        raise InputError(f"--format must be bvh, npz or glb, not {suffix!r}.")
+    if (suffix := suffix.lower().lstrip(".")) not in SUFFIXES:
+        raise InputError(f"--format must be one of {', '.join(SUFFIXES)}, not {suffix!r}.")
     if out.exists() and not out.is_dir():
         raise InputError(f"--out must name a folder, and {out} is a file.")
     rig = _rig(character, mapping)
-    humanoid, options = rig.humanoid if rig else None, worker_options(None, model, None)
+    files = SetFiles(out, suffix, rig.humanoid if rig else None, fps, rig.write if rig else write_clip)
     speeds, directions = speed or sets.DEFAULT_SPEEDS_M_S, direction or sets.DEFAULT_DIRECTIONS_DEG
     fields = _fields(seed, candidates, steps) | {"in_place": in_place}
-    members, job_ids = sets.locomotion_set(style, speeds, directions, humanoid, name, **fields), []
+    members = sets.locomotion_set(style, speeds, directions, files.character, name, **fields)
+    options, records = worker_options(None, model, None), list[Record]()
     with progress_bar("Starting the worker") as show, open_worker(options) as worker:
+
+        def generate(request: "Request") -> tuple[Record, Path]:
+            show({"stage": members[len(records)].name, "progress": len(records) / len(members)})
+            records.append(Record.from_job(worker.run("/generate", request.model_dump(mode="json"))))
+            return records[-1], options.output_dir
+
         worker.run("/embed", {"prompts": [member.request.prompt for member in members], "cache_only": True}, show)
-        for done, member in enumerate(members):
-            show({"stage": member.name, "progress": done / len(members)})
-            job = worker.run("/generate", member.request.model_dump(mode="json"))
-            record = Record.from_job(job)
-            clip, on = final_clip(_best_file(record, options.output_dir), humanoid, fps).clip, humanoid or SOMA
-            (rig.write if rig else write_clip)(clip, out / f"{member.name}.{suffix}")
-            data = gameplay_data(clip, on.body, root=on.root, loop=True)
-            write_output(out / "gameplay" / f"{member.name}.json", data.to_bytes(".json"))
-            job_ids.append(record.job_id)
-            print(out / f"{member.name}.{suffix}")
-    write_output(out / f"{name}.json", sets.set_bytes(style, members, job_ids))
-    print(out / f"{name}.json")
-    made_by = "the built-in draft model" if record.draft else record.model.name
-    typer.echo(f"Made {len(members)} clips with {made_by}, seed {record.request.seed}.", err=True)
+        written = list(write_set(members, generate, files))
+    made_by = "the built-in draft model" if records[0].draft else records[0].model.name
+    typer.echo(f"Made {len(members)} clips with {made_by}, seed {members[0].request.seed}.", err=True)
+    print(*written, sep="\n")
 
 
 def _fields(seed: int | None, candidates: int, steps: int | None) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from mocara.motion.in_place import travel_m, with_travel
 
 _SOLVER_REACH_S = 1.5  # how far the end of a clip is felt by clean-up
 _TRAVEL_REACH_S = 6.0  # and by the smoothing of travel
+_KINK_S = 0.03  # of `seams.softened`
 _MEND_S = 1.0  # either side of the seam
 _ON_THE_SPOT_M = 1e-4
 
@@ -64,7 +65,7 @@ def as_cycle(loop: Clip, hips: int, work: Work) -> Clip:
 
 def without_kink(loop: Clip, hips: int) -> Clip:
     """Ends that have only just been made to meet still arrive and leave at different speeds."""
-    return as_cycle(loop, hips, lambda laps, starts: seams.softened(laps, starts[1:].tolist(), 1.0))
+    return as_cycle(loop, hips, lambda laps, starts: seams.softened(laps, starts.tolist(), _KINK_S))
 
 
 def against_bar(loop: Clip, body: Body) -> Floats:
@@ -75,8 +76,8 @@ def against_bar(loop: Clip, body: Body) -> Floats:
 def calmed(loop: Clip, body: Body, tidy: Work) -> Clip:
     """With its seam under the bar. `tidy` puts back what softening disturbs, such as planted feet."""
 
-    def soften(clip: Clip, share: float) -> Clip:
-        return as_cycle(clip, body.hips, lambda laps, at: tidy(seams.softened(laps, at[1:].tolist(), share), at))
+    def soften(clip: Clip, firmness_s: float) -> Clip:
+        return as_cycle(clip, body.hips, lambda laps, at: tidy(seams.softened(laps, at.tolist(), firmness_s), at))
 
     return seams.calmest(loop, lambda clip: float(against_bar(clip, body)[0]), soften)
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
+from mocara.motion.rigid import transformed
 
 _TRACKS = ("local_rotations", "local_translations_m", "foot_contacts", "removed_travel_m")
 
@@ -39,12 +40,8 @@ def sampled(clip: Clip, frames: Floats, fps: float) -> Clip:
 
 def moved(clip: Clip, shifts_m: ArrayLike = (0, 0, 0), turns_rad: ArrayLike = 0.0) -> Clip:
     """Turned about the vertical through the origin and then shifted, all alike or frame by frame."""
-    roots = np.array(clip.skeleton.parents) < 0
-    turns = rotations.about_up(np.broadcast_to(turns_rad, len(clip)))[:, None]
-    local_rotations, translations_m = clip.local_rotations.copy(), clip.local_translations_m.copy()
-    local_rotations[:, roots] = turns @ local_rotations[:, roots]
-    translations_m[:, roots] = rotations.rotate(turns, translations_m[:, roots]) + np.asarray(shifts_m)[..., None, :]
-    return replace(cut(clip, slice(None)), local_rotations=local_rotations, local_translations_m=translations_m)
+    turns = rotations.about_up(np.broadcast_to(turns_rad, len(clip)))
+    return cut(transformed(clip, turns, np.asarray(shifts_m, dtype=float)), slice(None))
 
 
 def placed_pose(pose: Clip, shift_m: Floats, turn_rad: float, in_place: bool) -> Clip:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy import ndimage
 from scipy.linalg import solveh_banded
 
-from mocara.motion.arrays import Bools, Floats
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
 from mocara.motion.frames import changed, changes, cut
@@ -14,8 +15,9 @@ from mocara.motion.smoothing import EXACT_WEIGHT, stiffness_bands
 AIM = 0.9  # of the bar, which leaves room for a file's rounding
 _PERCENTILE = 95
 _STILL_M_S2 = 1e-3
-_FADE_S = 0.1, 0.1  # of `stiffness_bands`
-_SHARES = 0.35, 0.5, 0.7, 0.9, 1.0  # of a seam's acceleration, taken out in each round
+_NEAR_S, _REACH_S = 0.11, 0.2
+_STENCIL = 1, -2, 1
+_ROUNDS_S = 0.04, 0.055, 0.075, 0.1, 0.14, 0.2, 0.3
 
 
 def roughness_m_s2(clip: Clip, body: Body) -> Floats:
@@ -29,25 +31,29 @@ def against_bar(roughness: Floats) -> Floats:
     return (roughness / np.maximum(np.percentile(roughness, _PERCENTILE, axis=0), _STILL_M_S2)).max(axis=1)
 
 
-def seam_ratio(clip: Clip, body: Body, frames: Sequence[int]) -> float:
-    """The worst of these inner frames, as a share of the bar."""
-    return float(against_bar(roughness_m_s2(clip, body))[np.array(frames, dtype=int) - 1].max(initial=0))
+def around(frames: Sequence[int], clip: Clip) -> Ints:
+    """The inner frames near these. A jolt that was only moved off its seam would still show."""
+    return np.flatnonzero(_distances_s(frames, clip)[1:-1] < _NEAR_S) + 1
 
 
-def softened(clip: Clip, frames: Sequence[int], share: float, held: Bools | None = None) -> Clip:
-    """With the smoothest change that takes `share` of every joint's acceleration out of these inner frames."""
-    at, stencil = np.array(frames, dtype=int), np.array([1.0, -2.0, 1.0])
-    before, now, after = (cut(clip, at + step) for step in (-1, 0, 1))
-    wanted = -share * (changes(now, after) - changes(before, now)).reshape(len(at), -1)
-    bands = stiffness_bands(len(clip), clip.fps, *_FADE_S)
-    weight, pull = 1e3 * bands[-1].max(), np.zeros((len(clip), wanted.shape[1]))
-    for frame, row in zip(at, wanted, strict=True):
-        pull[frame - 1 : frame + 2] += weight * stencil[:, None] * row
-        for lag in range(3):
-            bands[-1 - lag, frame - 1 + lag : frame + 2] += weight * stencil[lag:] * stencil[: 3 - lag]
+def softened(clip: Clip, frames: Sequence[int], firmness_s: float, held: Bools | None = None) -> Clip:
+    """With every joint's acceleration spread out around these frames. What is quicker than `firmness_s` goes."""
+    steps = changes(cut(clip, slice(-1)), cut(clip, slice(1, None))).reshape(len(clip) - 1, -1)
+    nearness = np.maximum(1 - _distances_s(frames, clip)[1:-1] / (_REACH_S + 2 * firmness_s), 0)
+    weights = (firmness_s * clip.fps * nearness) ** 4
+    bands, pull = stiffness_bands(len(clip), clip.fps, 0.0, 0.0), np.zeros((len(clip), steps.shape[1]))
+    pushes, inner = weights[:, None] * np.diff(steps, axis=0), len(weights)
+    for place, factor in enumerate(_STENCIL):
+        pull[place : place + inner] -= factor * pushes
+        for lag in range(place + 1):
+            bands[-1 - lag, place : place + inner] += factor * _STENCIL[place - lag] * weights
     if held is not None:
         bands[-1] += EXACT_WEIGHT * held
     return changed(clip, solveh_banded(bands, pull).reshape(len(clip), -1, 6))
+
+
+def _distances_s(frames: Sequence[int], clip: Clip) -> Floats:
+    return ndimage.distance_transform_edt(~np.isin(np.arange(len(clip)), frames)) / clip.fps
 
 
 def calmest(
@@ -55,10 +61,10 @@ def calmest(
 ) -> Clip:
     """The clip, softened no more than its seams need. If no round meets the aim, the nearest."""
     best, least = clip, ratio(clip)
-    for share in _SHARES:
+    for firmness_s in _ROUNDS_S:
         if least <= aim:
             break
-        clip = soften(clip, share)
+        clip = soften(clip, firmness_s)
         if (now := ratio(clip)) < least:
             best, least = clip, now
     return best

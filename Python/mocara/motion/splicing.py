@@ -10,11 +10,13 @@ from mocara.motion import seams
 from mocara.motion.arrays import Bools, Floats
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
-from mocara.motion.frames import changed, changes, cut, ease, hips_m, in_a_row, sampled
-from mocara.motion.in_place import travel_m
+from mocara.motion.frames import changed, changes, cut, ease, hips_m, in_a_row, sampled, with_hips_shifted
+from mocara.motion.in_place import travel_m, with_travel
 from mocara.motion.smoothing import spread
+from mocara.motion.stepping import with_missing_steps
 
 CONTEXT_FRAMES = 5  # kept frames on each side that the model is shown, as many as join two prompts
+_SEAM_FIRST = 100  # any clip whose seams meet the aim is better than one whose seams do not
 _FADE_S = 0.25, 0.15  # of `stiffness_bands`
 
 
@@ -70,11 +72,6 @@ class Canvas:
         parts = (self.clip, slice(self.window.start)), (near, slice(None)), (self.clip, slice(self.window.stop, None))
         return in_a_row(*(cut(clip, frames) for clip, frames in parts if range(len(clip))[frames]))
 
-    def removed_travel_m(self, travelling: Clip, hips: int) -> Floats:
-        """`[T, 3]`: what to take out of the spliced clip, so that its kept frames play in place as they did."""
-        assert self.clip.removed_travel_m is not None
-        return self.eased_track(travel_m(hips_m(travelling, hips), travelling.fps), self.clip.removed_travel_m)
-
     def at_rate(self, fps: float) -> "Canvas":
         """The frames on each side of the gap stay keys, so the gap's length changes by up to half a frame."""
         if math.isclose(fps, self.clip.fps, rel_tol=1e-4):  # a BVH file rounds its frame time
@@ -127,21 +124,35 @@ def with_joints_of(clip: Clip, other: Clip, joints: Sequence[int]) -> Clip:
     return replace(clip, local_rotations=local_rotations, local_translations_m=translations_m)
 
 
-def splice(canvas: Canvas, new: Clip, body: Body, tidy: Callable[[Clip], Clip], aim: float = seams.AIM) -> Clip:
-    """The whole clip, with `new` in its gap and both seams under the bar.
+def splice(canvas: Canvas, new: Clip, body: Body, tidy: Callable[[Clip], Clip] | None, aim: float = seams.AIM) -> Clip:
+    """The whole clip, with `new` in its gap and both seams under the bar. It plays in place if the canvas does.
 
-    `new` covers the canvas's window. `tidy` cleans such a clip up, and leaves its kept frames nearly as they are.
+    `new` covers the canvas's window, and travels. `tidy` cleans such a clip up, and hardly moves its kept frames.
     """
     near, window = canvas.cropped(), canvas.window
     at, old_roughness = near.seam_frames, seams.roughness_m_s2(canvas.clip, body)
     elsewhere = old_roughness[: window.start], old_roughness[window.stop - 2 :]
+    travelling = replace(near, clip=with_travel(near.clip))
+    beside = [frame for frame in seams.around(at, near.clip) if not near.kept[frame]]
+
+    def played(clip: Clip) -> Clip:
+        if near.clip.removed_travel_m is None:
+            return near.restored(clip)
+        removed_m = near.eased_track(travel_m(hips_m(clip, body.hips), clip.fps), near.clip.removed_travel_m)
+        return near.restored(replace(with_hips_shifted(clip, body.hips, -removed_m), removed_travel_m=removed_m))
 
     def ratio(clip: Clip) -> float:
-        shares = seams.against_bar(np.concatenate([seams.roughness_m_s2(clip, body), *elsewhere]))
-        return float(shares[np.array(at, dtype=int) - 1].max(initial=0))
+        shares = seams.against_bar(np.concatenate([seams.roughness_m_s2(played(clip), body), *elsewhere]))
+        on_seams, off_seams = (shares[np.array(frames, dtype=int) - 1].max(initial=0) for frames in (at, beside))
+        return float(max(on_seams, off_seams * aim) if on_seams <= aim else on_seams + _SEAM_FIRST)
 
-    def soften(clip: Clip, share: float) -> Clip:
-        return near.restored(tidy(near.restored(seams.softened(clip, at, share, near.kept))))
+    def tidied(clip: Clip) -> Clip:
+        return travelling.restored(tidy(travelling.restored(clip))) if tidy else travelling.restored(clip)
 
-    joined = seams.calmest(near.restored(tidy(near.eased(new))), ratio, soften, aim)
-    return canvas.around(joined)
+    def soften(clip: Clip, firmness_s: float) -> Clip:
+        return tidied(seams.softened(clip, at, firmness_s, near.kept))
+
+    eased = travelling.eased(new)
+    if tidy:
+        eased = with_missing_steps(eased, body, near.start - 1, near.stop)
+    return canvas.around(played(seams.calmest(tidied(eased), ratio, soften, aim)))

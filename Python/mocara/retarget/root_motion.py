@@ -10,6 +10,7 @@ from mocara.motion.arrays import Floats
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
 from mocara.motion.in_place import travel_m
+from mocara.motion.rigid import twist_rad
 from mocara.motion.smoothing import low_pass
 from mocara.retarget.character import Humanoid
 
@@ -40,7 +41,7 @@ def root_track_of(clip: Clip, target: Humanoid) -> tuple[Floats, Floats]:
     if target.root is None:
         return np.zeros((len(clip), 3)), np.zeros(len(clip))
     root_rotations, root_m = _world(clip, target.root)
-    return root_m, np.unwrap(_twists_rad(root_rotations @ _rest(target, target.root)[0].T))
+    return root_m, np.unwrap(twist_rad(root_rotations @ _rest(target, target.root)[0].T))
 
 
 def with_root(clip: Clip, target: Humanoid, path_m: Floats, headings_rad: Floats) -> Clip:
@@ -67,16 +68,12 @@ def _rest(target: Humanoid, joint: int) -> tuple[Floats, Floats]:
     return turns[joint], places_m[joint]
 
 
-def _twists_rad(turns: Floats) -> Floats:
-    return np.arctan2(turns[:, 0, 2] - turns[:, 2, 0], turns[:, 0, 0] + turns[:, 2, 2])
-
-
 def heading_rad(hips_turns: Floats, fps: float) -> Floats:
     """`[T]`, smooth and unwrapped, from the hips' turns away from standing and facing +Z.
 
     Hips that tumble face nowhere, so the heading takes the short way across a roll, a flip or a cartwheel.
     """
-    twists_rad = _twists_rad(hips_turns)
+    twists_rad = twist_rad(hips_turns)
     uprightness = hips_turns[:, 1, 1]
     level = np.abs(hips_turns[:, 1, 0]) < np.sin(np.radians(_LEVEL_HIPS_DEG))
     lying = level & (uprightness > np.cos(np.radians(_LYING_DEG)))

@@ -7,7 +7,7 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
-from mocara.motion.frames import cut, hips_m, with_hips_shifted
+from mocara.motion.frames import cut, hips_m
 from mocara.motion.in_place import with_travel
 from mocara.motion.splicing import Canvas, splice, with_joints_of
 from mocara.retarget.character import Humanoid
@@ -31,14 +31,14 @@ _STILL = 1e-4  # metres or radians
 def finish_splice(clip: Clip, kept: Kept, planting: Planting) -> tuple[Clip, Clip]:
     """`clip` has the canvas's frames. Gives the whole clip travelling on its hips alone, and as it plays."""
     target, canvas = planting.target, kept.canvas
-    window, on_hips = canvas.window, replace(canvas, clip=_on_hips(with_travel(canvas.clip), target))
+    window, on_hips = canvas.window, replace(canvas, clip=_on_hips(canvas.clip, target))
     near = on_hips.cropped()
     pins = [replace(pin, times_s=pin.times_s - window.start / clip.fps) for pin in planting.pins]
     planting = replace(planting, pins=pins, lifts_m=planting.lifts_m[window])
     new = _driven(_on_hips(cut(clip, window), target), near.clip, target, kept.new_fingers)
     held = np.flatnonzero(near.kept)
     joined = splice(on_hips, new, target.body, lambda each: planting.planted(each, held), kept.aim)
-    return joined, canvas.around(_as_played(cut(joined, window), canvas, target))
+    return with_travel(joined), canvas.around(_as_played(cut(joined, window), canvas, target))
 
 
 def _on_hips(clip: Clip, target: Humanoid) -> Clip:
@@ -58,11 +58,8 @@ def _driven(new: Clip, old: Clip, target: Humanoid, new_fingers: bool) -> Clip:
 
 
 def _as_played(joined: Clip, canvas: Canvas, target: Humanoid) -> Clip:
-    """The window, with its travel, root and IK bones as the kept frames have theirs."""
+    """The window, with its root and IK bones as the kept frames have theirs."""
     near, hips = canvas.cropped(), target.roles.hips
-    if near.clip.removed_travel_m is not None:
-        removed_m = near.removed_travel_m(joined, hips)
-        joined = replace(with_hips_shifted(joined, hips, -removed_m), removed_travel_m=removed_m)
     played = with_ancestors(joined, target, ancestors(near.clip, target))
     if near.clip.removed_travel_m is None and _root_travels(canvas, hips_m(joined, hips), target):
         (path_m, headings_rad), (old_m, old_rad) = root_track(joined, target), root_track_of(near.clip, target)

@@ -1,6 +1,7 @@
 """From a plan to one take of the kind that was asked for: plain, a loop, between poses, or an edit of a clip."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -38,28 +39,31 @@ def shaped_take(request: Request, plan: Plan, sample: Sample) -> Take:
     if request.edit:
         stored = request.edit.soma
         canvas = Canvas(unpack_soma(stored.clip), stored.start, stored.stop)
-        return _take(*_filled(canvas, request, plan, sample))
+        return _take(_filled(canvas, request, plan, sample))
     if request.start_pose or request.end_pose:
         return _between_poses(request, plan, sample)
     if request.loop:
         loop = loop_take(request, plan, sample)
         path_m = cycles.path_m(loop, _BODY.hips, steady=bool(request.travel))
-        return _take(loop, path_m, request.in_place)
+        return _take(without_travel(loop, path_m) if request.in_place else loop, path_m)
     clip = with_requested_hands(sample(plan, 0.0, 1.0), request)
     if request.cleanup:
         clip = clean(clip, _BODY, plan.pins)
     return Take(clip, in_place(clip) if request.in_place else clip)
 
 
-def _take(clip: Clip, path_m: Floats, plays_in_place: bool) -> Take:
-    clip = replace(clip, smooth_root_m=path_m + clip.root_positions_m * (0, 1, 0))
-    return Take(clip, without_travel(clip, path_m) if plays_in_place else clip)
+def _take(as_played: Clip, path_m: Floats | None = None) -> Take:
+    """With the smooth root that Kimodo's files have."""
+    travelling = with_travel(as_played)
+    if as_played.removed_travel_m is not None:
+        path_m = np.zeros((len(as_played), 3))
+    elif path_m is None:
+        path_m = travel_m(travelling.root_positions_m, travelling.fps)
+    return Take(travelling, replace(as_played, smooth_root_m=path_m + as_played.root_positions_m * (0, 1, 0)))
 
 
-def _filled(
-    canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: float = 0.0
-) -> tuple[Clip, Floats, bool]:
-    """The whole clip, travelling; its travel; and whether it plays without that."""
+def _filled(canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: float = 0.0) -> Clip:
+    """The whole clip, as it plays."""
     travelling = replace(canvas, clip=with_travel(canvas.clip))
     near, new = travelling.cropped(), fill(travelling, plan, sample, done, anew=not request.edit)
     if request.names_hands:
@@ -68,16 +72,9 @@ def _filled(
     else:
         fingers = near.clip
     pins = [*moved_pins(plan.pins, -canvas.window.start), pose_pin(near.clip, np.flatnonzero(near.kept))]
-    clip = splice(
-        travelling,
-        with_joints_of(new, fingers, _FINGERS),
-        _BODY,
-        lambda clip: clean(clip, _BODY, pins) if request.cleanup else clip,
-        seams.AIM / 2 if request.loop else seams.AIM,  # a loop's seam adds up both
-    )
-    if canvas.clip.removed_travel_m is None:
-        return clip, travel_m(clip.root_positions_m, clip.fps), False
-    return clip, canvas.removed_travel_m(clip, _BODY.hips), True
+    tidy = partial(clean, body=_BODY, pins=pins) if request.cleanup else None
+    aim = seams.AIM / 2 if request.loop else seams.AIM  # a loop's seam adds up both
+    return splice(canvas, with_joints_of(new, fingers, _FINGERS), _BODY, tidy, aim)
 
 
 def _between_poses(request: Request, plan: Plan, sample: Sample) -> Take:
@@ -107,8 +104,7 @@ def _between_poses(request: Request, plan: Plan, sample: Sample) -> Take:
             rough = fill(replace(canvas, clip=with_travel(canvas.clip)), open_ended, scout)
         end = _where_it_ends(end, rough, request)
     canvas, closed = laid_out(end)
-    clip, path_m, plays_in_place = _filled(canvas, request, closed, sample, done)
-    return _take(cut(clip, canvas.inside_the_poses), path_m[canvas.inside_the_poses], plays_in_place)
+    return _take(cut(_filled(canvas, request, closed, sample, done), canvas.inside_the_poses))
 
 
 def _where_it_ends(pose: Clip, rough: Clip, request: Request) -> Clip:

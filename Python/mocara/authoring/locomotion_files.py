@@ -1,0 +1,52 @@
+"""Making a whole locomotion set, as files in a folder."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mocara.authoring.clip_edits import final_clip
+from mocara.authoring.locomotion import Member, blend_samples
+from mocara.authoring.record import Record
+from mocara.authoring.request import Request
+from mocara.authoring.take_review import best_first
+from mocara.motion.clip import Clip
+from mocara.motion.formats import write_clip
+from mocara.motion.gameplay_data import gameplay_data
+from mocara.retarget.character import Humanoid
+from mocara.retarget.source import SOMA
+from mocara.runtime.files import write_output
+
+FORMAT_VERSION = 1
+SUFFIXES = ("bvh", "npz", "glb")
+
+
+@dataclass(frozen=True)
+class SetFiles:
+    folder: Path
+    suffix: str = "bvh"
+    character: Humanoid | None = None  # the one that the set was asked for
+    fps: float | None = None
+    write: Callable[[Clip, Path], None] = write_clip
+
+
+def write_set(
+    members: Sequence[Member], generate: Callable[[Request], tuple[Record, Path]], files: SetFiles
+) -> Iterator[Path]:
+    """Yields each file as it is written, the list of samples last. `generate` gives a take and its folder."""
+    on, takes = files.character or SOMA, {}
+    for member in members:
+        record, folder = generate(member.request)
+        takes[member.name] = best_first(record)[0].files["npz"]
+        clip = final_clip(folder / takes[member.name], files.character, files.fps).clip
+        files.write(clip, path := files.folder / f"{member.name}.{files.suffix}")
+        data = gameplay_data(clip, on.body, root=on.root, loop=True)
+        write_output(files.folder / "gameplay" / f"{member.name}.json", data.to_bytes(".json"))
+        yield path
+    samples = [
+        {"clip": member.name, "direction_deg": direction_deg, "speed_cm_s": speed_cm_s}
+        for member, direction_deg, speed_cm_s in blend_samples(members)
+    ]
+    described = {"mocara_locomotion_version": FORMAT_VERSION, "takes": takes, "samples": samples}
+    write_output(path := files.folder / f"{members[0].set_name}.json", json.dumps(described, indent=1).encode())
+    yield path
