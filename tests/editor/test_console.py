@@ -19,6 +19,8 @@ from tests.editor.stories import PLUGIN, answer, problems, write_settings
         *('Generate("A", seconds=True)', 'Generate("A", length=2)', "Setup(1)", 'Generate("A", in_place="no")'),
         *("LoadClip", 'LoadClip("")', "LoadClip(3)", "VerifyRetarget", 'VerifyRetarget("a.bvh", 2)', "SaveMapping(1)"),
         *('Setup("draft", yes="no")', "Doctor(1)"),
+        *("SetView", 'SetView("back")', "CaptureViewport", 'CaptureViewport("a.png", -1)', "OpenTab(1)"),
+        *('CaptureViewport("a.png", frame=1.5)', 'CaptureViewport("a.png", float("nan"))'),
         *('ExportPoseCsv("a.bvh")', "ExportFbx", 'ExportFbx("a.fbx", "b.fbx")'),
     ],
 )

@@ -147,6 +147,11 @@ def test_the_bare_form_works_in_an_editor_that_writes_its_log(open_editor):
     assert not editor.calls and editor.logged().count(NOTHING) == 1
 
 
+def test_a_logged_prompt_cannot_pass_for_a_typed_line(editor, write_log):
+    import_module("mocara.editor.log").say("Generating waves\nCmd: Mocara.Cancel\n")
+    assert write_log(f"@LogPython: {editor.logged()[-1]}\n") == []
+
+
 def test_only_typed_lines_count_and_none_is_evaluated(write_log):
     assert write_log("@LogPython: @Cmd: Mocara.Cancel\n@Cmd: py Mocara.Cancel\n") == []
     assert "need py before them" in write_log("@Cmd: Mocara.Generate(print(1))\n")[0]

@@ -2,10 +2,10 @@
 
 import unreal
 
-from mocara.authoring.job_row import JobRow
 from mocara.editor import job_list, wizard_actions
 from mocara.editor.action import Action, Place, in_project, typed_text
 from mocara.editor.dispatcher import Steps
+from mocara.editor.game import actions as game
 from mocara.editor.lab import actions as lab
 from mocara.editor.self_test import actions as self_test
 from mocara.editor.sequencer import actions as sequencer
@@ -13,21 +13,6 @@ from mocara.editor.sequencer import actions as sequencer
 
 def _mesh(value: object) -> str | None:
     return None if value is None else value.get_path_name() if isinstance(value, unreal.Object) else typed_text(value)
-
-
-def _generate(
-    prompt: str, seconds: float | None = None, seed: int | None = None, in_place: bool = False
-) -> Steps[None]:
-    if not (isinstance(prompt, str) and isinstance(in_place, bool)):
-        raise TypeError
-    if type(seconds) not in (int, float, type(None)) or type(seed) not in (int, type(None)):
-        raise TypeError
-    return _listed(JobRow("", prompt), {"prompt": prompt, "duration": seconds, "seed": seed, "in_place": in_place})
-
-
-def _listed(row: JobRow, request: dict[str, object]) -> Steps[None]:
-    with job_list.listed(row):
-        yield from in_project("generate", "generate", request, row)
 
 
 def _set_up(model: str | None = None, yes: bool = False) -> Steps[None]:
@@ -58,13 +43,6 @@ _WINDOWS = (
     ),
 )
 _COMMANDS = (
-    Action(
-        "Generate",
-        "Generate",
-        "Make an animation from a prompt.",
-        _generate,
-        'py Mocara.Generate("A person waves", seconds=3, seed=7, in_place=False), where only the prompt is needed',
-    ),
     Action(
         "Cancel",
         "Cancel Generating",
@@ -128,4 +106,12 @@ _COMMANDS = (
     ),
 )
 
-ACTIONS = (*sequencer.ACTIONS, *lab.ACTIONS, *wizard_actions.ACTIONS, *_WINDOWS, *_COMMANDS, *self_test.ACTIONS)
+ACTIONS = (
+    *sequencer.ACTIONS,
+    *lab.ACTIONS,
+    *wizard_actions.ACTIONS,
+    *_WINDOWS,
+    *game.ACTIONS,
+    *_COMMANDS,
+    *self_test.ACTIONS,
+)

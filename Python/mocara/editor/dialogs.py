@@ -32,10 +32,16 @@ def ask_prompt(title: str, text: str = "") -> Steps[str | None]:
 
 def confirm(title: str, question: str) -> Steps[bool]:
     if not (yield from _in_qt("frame")):
-        return unreal.EditorDialog.show_message(title, question, unreal.AppMsgType.YES_NO) == unreal.AppReturnType.YES
+        return confirm_natively(title, question)
     from mocara.lab.dialogs.frame import ConfirmDialog
 
     return (yield from _accepted(ConfirmDialog(title, question)))
+
+
+def confirm_natively(title: str, question: str) -> bool:
+    """This needs no package."""
+    answer = unreal.EditorDialog.show_message(unreal.Text(title), unreal.Text(question), unreal.AppMsgType.YES_NO)
+    return answer == unreal.AppReturnType.YES
 
 
 def edit_track_settings(
@@ -53,23 +59,23 @@ def edit_track_settings(
 
 
 def show_monitor() -> Steps[None]:
-    """For a job that starts, so it takes no focus if it is open, and without Qt the log has to do."""
+    """For a job that starts, so it leaves the keyboard with Sequencer, and without Qt the log has to do."""
     if (yield from _in_qt("monitor")) and not qt_host.is_open(_monitor):
-        _raise_monitor()
+        _raise_monitor(take_focus=False)
 
 
 def open_monitor(_project: object) -> Steps[None]:
     yield from qt_host.require("lab.dialogs.monitor")
-    _raise_monitor()
+    _raise_monitor(take_focus=True)
 
 
-def _raise_monitor() -> None:
+def _raise_monitor(*, take_focus: bool) -> None:
     global _monitor
     from mocara.lab.dialogs.monitor import Monitor
 
     if _monitor is None or not qt_host.is_open(_monitor):
         _monitor = Monitor(job_list.rows, _open_in_lab)
-    qt_host.show(_monitor)
+    qt_host.show(_monitor, take_focus=take_focus)
 
 
 def _open_in_lab(job: "JobRow") -> None:

@@ -56,24 +56,23 @@ class MocaraMenuEntry(unreal.ToolMenuEntryScript):
 
 def install(actions: Sequence[Action]) -> None:
     """A menu that this version lacks can be extended all the same, and is never shown."""
-    menus = unreal.ToolMenus.get()
     for surface in SURFACES:
         if not (offered := [action for action in actions if surface.place in action.places]):
             continue
-        menus.extend_menu(surface.menu).add_section(_OURS, _OURS)
+        _add_section(surface.menu, _OURS, _OURS)
         if surface is TOOLBAR:
-            _fill(_add_dropdown(menus, offered), offered)
+            _fill(_add_dropdown(offered), offered)
         elif surface.folded:
             _fill(_add_submenu(surface.menu, _OURS, _OURS, offered, _TIP), offered)
         else:
             _fill(surface.menu, offered, _OURS)
-    menus.refresh_all_widgets()
+    unreal.ToolMenus.get().refresh_all_widgets()
 
 
 def report() -> str:
     """The editor registers a menu only when it first shows it."""
     menus = unreal.ToolMenus.get()
-    shown = [surface.label for surface in SURFACES if menus.is_menu_registered(surface.menu)]
+    shown = [surface.label for surface in SURFACES if menus.is_menu_registered(unreal.Name(surface.menu))]
     others = ", ".join(surface.label for surface in SURFACES if surface.label not in shown)
     later = f" Not opened yet, or not in this version: {others}." if others else ""
     return f"Registered: {', '.join(shown) or 'none'}.{later}"
@@ -85,7 +84,7 @@ def _fill(menu: str, actions: Sequence[Action], only_section: str = "", *, neste
         section = only_section or action.group or _OURS
         if not (only_section or section in headed):
             headed.add(section)
-            unreal.ToolMenus.get().extend_menu(menu).add_section(section, action.group)
+            _add_section(menu, section, action.group)
         if nested or not action.submenu:
             _add(_entry(menu, section, action.name, action.label, action.tip), action.shows, action.start)
         elif action.submenu not in folded:
@@ -94,16 +93,19 @@ def _fill(menu: str, actions: Sequence[Action], only_section: str = "", *, neste
             _fill(_add_submenu(menu, section, action.submenu, inner), inner, _OURS, nested=True)
 
 
-def _add_dropdown(menus: unreal.ToolMenus, actions: Sequence[Action]) -> str:
+def _add_dropdown(actions: Sequence[Action]) -> str:
     def shows() -> bool:
         hotkey.register_once(actions)  # being drawn is the sign that Sequencer has opened, so nothing has to poll
         return True
 
     entry = _entry(TOOLBAR.menu, _OURS, _OURS, _OURS, _TIP)
     _set_advanced(entry, "entry_type", unreal.MultiBlockType.TOOL_BAR_COMBO_BUTTON)
+    _set_advanced(entry, "style_name_override", "CalloutToolbar")  # this toolbar's own style hides labels
+    data = entry.data
+    data.icon = unreal.ScriptSlateIcon(unreal.Name("EditorStyle"), unreal.Name("ClassIcon.Character"))
+    entry.data = data
     _add(entry, shows)
-    menus.register_menu(opened := f"{TOOLBAR.menu}.{_OURS}")
-    return opened
+    return _opened_by(entry)
 
 
 def _add_submenu(menu: str, section: str, label: str, actions: Sequence[Action], tip: str = "") -> str:
@@ -112,13 +114,22 @@ def _add_submenu(menu: str, section: str, label: str, actions: Sequence[Action],
     entry = _entry(menu, section, name, label, tip)
     _set_advanced(entry, "is_sub_menu", True)
     _add(entry, lambda: any(action.shows() for action in actions))
-    unreal.ToolMenus.get().register_menu(opened := f"{menu}.{name}")
+    return _opened_by(entry)
+
+
+def _opened_by(entry: MocaraMenuEntry) -> str:
+    unreal.ToolMenus.get().register_menu(unreal.Name(opened := _key(entry.data)))
     return opened
+
+
+def _add_section(menu: str, section: str, heading: str) -> None:
+    unreal.ToolMenus.get().extend_menu(unreal.Name(menu)).add_section(unreal.Name(section), unreal.Text(heading))
 
 
 def _entry(menu: str, section: str, name: str, label: str, tip: str) -> MocaraMenuEntry:
     entry = MocaraMenuEntry()
-    entry.init_entry(_OURS, menu, section, name, label, tip)
+    owner, in_menu, in_section, named = map(unreal.Name, (_OURS, menu, section, name))
+    entry.init_entry(owner, in_menu, in_section, named, unreal.Text(label), unreal.Text(tip))
     return entry
 
 

@@ -39,7 +39,7 @@ class MocaraTrackSettings(unreal.Object):
 def ask_prompt(title: str, text: str) -> str | None:
     shown = MocaraPrompt()
     shown.set_editor_property("prompt", text)
-    while unreal.EditorDialog.show_object_details_view(title, shown):
+    while unreal.EditorDialog.show_object_details_view(unreal.Text(title), shown):
         # The details view ends a line as Windows does.
         typed = str(shown.get_editor_property("prompt")).replace("\r\n", "\n")
         if len(typed) <= MAX_PROMPT_CHARACTERS:
@@ -55,7 +55,7 @@ def edit_track_settings(title: str, settings: TrackSettings, splines: Mapping[st
     for field, value in {**loaded, **{field: getattr(settings, field) for field in _PLAIN}, "root_path": label}.items():
         shown.set_editor_property(field, value)
     path_of = {**{each: path for path, each in splines.items()}, label: settings.root_path, "": ""}
-    while unreal.EditorDialog.show_object_details_view(title, shown):
+    while unreal.EditorDialog.show_object_details_view(unreal.Text(title), shown):
         if (typed := str(shown.get_editor_property("root_path")).strip()) not in path_of:
             _tell(title, f"No spline actor is labelled {typed}. There are: {', '.join(splines.values()) or 'none'}.")
             continue
@@ -64,10 +64,10 @@ def edit_track_settings(title: str, settings: TrackSettings, splines: Mapping[st
             edited[field] = min(max(edited[field], 0), greatest)
         for slot in _SLOTS:
             if (chosen := shown.get_editor_property(slot)) != loaded.get(slot):
-                edited[slot] = assets.path_of(chosen) if chosen else ""
+                edited[slot] = assets.path_of(chosen) if isinstance(chosen, unreal.Object) else ""
         return replace(settings, **edited, root_path=path_of[typed])
     return None
 
 
 def _tell(title: str, text: str) -> None:
-    unreal.EditorDialog.show_message(title, text, unreal.AppMsgType.OK)
+    unreal.EditorDialog.show_message(unreal.Text(title), unreal.Text(text), unreal.AppMsgType.OK)

@@ -51,15 +51,19 @@ def require(*modules: str) -> Steps[None]:
         import_module(f"mocara.{module}")  # waits, if another task's thread has only begun it
 
 
-def show(window: "QWidget") -> None:
+def show(window: "QWidget", *, take_focus: bool = True) -> None:
     """In front of the editor's main window. It is deleted when it closes, if `until_closed` is not waiting for it."""
+    from PySide6.QtCore import Qt
+
+    window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not take_focus)
     window.showNormal() if window.isMinimized() else window.show()
     if window not in _windows:
         main_window = unreal.SlateParentWindowSearchMethod.MAIN_WINDOW  # the active one may be a menu that is closing
         unreal.parent_external_window_to_slate(int(window.winId()), main_window)
         keep(window)
-    window.raise_()
-    window.activateWindow()
+    if take_focus:
+        window.raise_()
+        window.activateWindow()
 
 
 def keep(window: "QWidget") -> None:
@@ -97,7 +101,7 @@ def _start() -> Steps[None]:
 
     if sys.platform != "win32" and not application.exists():
         # Without a display library such as libxcb-cursor, Qt aborts the whole process.
-        trial = [paths.interpreter(), "-c", _TRIAL, environment.editor_packages_dir()]
+        trial = [str(paths.interpreter()), "-c", _TRIAL, str(environment.editor_packages_dir())]
         tried = yield from in_background(lambda _: run_process(trial, timeout_s=60))
         if tried.returncode:
             raise MocaraError(tried.stdout.strip().partition("\n")[0][:300] or "it cannot open a window")

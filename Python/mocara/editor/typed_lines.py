@@ -27,7 +27,7 @@ class _Watcher:
         self._waited_s, self._searches_left, self._unended = 0.0, _SEARCH_S / _POLL_S, b""
         self.handle: object = unreal.register_slate_post_tick_callback(self._tick)
         unreal.register_python_shutdown_callback(self._stop)
-        log.say(f"Ready. Open Window > Mocara, or type Mocara.Doctor {self._marker}")
+        log.say(f"Ready {self._marker}. The Animation Lab is under Window > Mocara.")
 
     def _tick(self, seconds: float) -> None:
         self._waited_s += seconds

@@ -12,6 +12,7 @@ from tests.simulated_editor.boundary import Property
 
 __all__ = [
     "MultiBlockType",
+    "ScriptSlateIcon",
     "ToolMenu",
     "ToolMenuContext",
     "ToolMenuEntry",
@@ -67,13 +68,22 @@ class ToolMenuEntry(StructBase):
         self._command = f"py {string}" if type is ToolMenuStringCommandType.PYTHON else string
 
 
+class ScriptSlateIcon(StructBase):
+    style_set_name, style_name = Property(Name), Property(Name)
+
+    def __init__(self, style_set_name="None", style_name="None"):
+        self._fill(style_set_name=style_set_name, style_name=style_name)
+
+
 class ToolMenuEntryScriptDataAdvanced(StructBase):
+    style_name_override = Property(Name, "None")
     entry_type, is_sub_menu = Property(MultiBlockType, MultiBlockType.MENU_ENTRY), Property(bool, False)
 
 
 class ToolMenuEntryScriptData(StructBase):
     menu, section, name, owner_name = (Property(Name, "None") for _ in range(4))
     label, tool_tip = Property(Text, ""), Property(Text, "")
+    icon = Property(ScriptSlateIcon, ScriptSlateIcon)
     advanced = Property(ToolMenuEntryScriptDataAdvanced, ToolMenuEntryScriptDataAdvanced)
 
 

@@ -1,12 +1,14 @@
-"""Blueprints, adding components to an actor, and meshes that are posed bone by bone."""
+"""Actor Blueprints, adding components to an actor, and meshes that are posed bone by bone."""
 
 from __future__ import annotations
 
 from enum import auto
+from functools import partial
 
 import numpy as np
 
 from tests.simulated_editor.api.actors import Actor
+from tests.simulated_editor.api.animation_events import Blueprint
 from tests.simulated_editor.api.meshes import SkinnedMeshComponent
 from tests.simulated_editor.api.objects import Class, Object, StructBase
 from tests.simulated_editor.api.structs import Transform
@@ -17,7 +19,6 @@ from tests.simulated_editor.content import duplicated
 
 __all__ = [
     "AddNewSubobjectParams",
-    "Blueprint",
     "BoneSpaces",
     "PoseableMeshComponent",
     "SubobjectData",
@@ -28,17 +29,10 @@ __all__ = [
 ]
 
 
-class Blueprint(Object):
-    _class_path = "/Script/Engine.Blueprint"
-
-    @classmethod
-    def _of(cls, actor):
-        blueprint = cls()
-        blueprint._template = actor
-        return blueprint
-
-    def _new_actor(self):
-        return duplicated(self._template)
+def actor_blueprint(actor):
+    blueprint = Blueprint()
+    blueprint._template, blueprint._new_actor = actor, partial(duplicated, actor)
+    return blueprint
 
 
 class BoneSpaces(EnumBase):
@@ -124,7 +118,7 @@ class SubobjectDataSubsystem(Object):
         return _handles(context)
 
     def k2_gather_subobject_data_for_blueprint(self, context: Blueprint) -> Array[SubobjectDataHandle]:
-        return _handles(context._template)
+        return _handles(context._template) if hasattr(context, "_template") else []
 
     def add_new_subobject(self, params: AddNewSubobjectParams):
         kind = params.new_class._type

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import unreal
 
-from mocara.editor import browser, log, paths, qt_host, setup
+from mocara.editor import browser, dialogs, log, paths, qt_host, setup
 from mocara.editor.action import in_project
 from mocara.editor.dispatcher import CancelledError, Steps, in_background
 from mocara.editor.project import load_packages
@@ -31,7 +31,7 @@ _clips_loading = 0
 
 def open_tab() -> Steps[None]:
     if not (setup.running or (yield from in_background(lambda _: environment.editor_is_ready()))):
-        if unreal.EditorDialog.show_message("Mocara", _FIRST_RUN, unreal.AppMsgType.YES_NO) != unreal.AppReturnType.YES:
+        if not dialogs.confirm_natively("Mocara", _FIRST_RUN):
             raise CancelledError("The Lab opens once its packages are installed. Run: py Mocara.Setup")
         yield from setup.set_up()
     yield from _lab()

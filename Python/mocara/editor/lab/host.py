@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
+from mocara.authoring.originals import Original
 from mocara.editor import assets, generate, setup
 from mocara.editor.action import Place
 from mocara.editor.actions import ACTIONS
@@ -61,6 +62,9 @@ class EditorHost:
 
     def export_fbx(self, path: Path) -> Future[str]:
         return promised(takes.export_fbx(path))
+
+    def selected_animation(self) -> Future[Original]:
+        return promised(takes.selected_original())
 
     def selected_track(self) -> Future[Track | None]:
         return promised(tracks.selected())

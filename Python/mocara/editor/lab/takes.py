@@ -8,11 +8,13 @@ from pathlib import Path
 
 import unreal
 
+from mocara.authoring.originals import Original
 from mocara.authoring.provenance_tags import provenance_tags
 from mocara.authoring.record import read_record, record_of
-from mocara.editor import assets, fbx_export, log, newest_clip
+from mocara.editor import assets, browser, fbx_export, log, newest_clip
 from mocara.editor.clip_import import Destination, import_clip
 from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.game.originals import read_sequence
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project, open_project
 from mocara.lab.host import Export
@@ -80,6 +82,13 @@ def origin(sequence: unreal.AnimSequence, folder: Path) -> Steps[tuple[Path, str
         raise InputError(f"The take of {sequence.get_name()} is not on this computer: there is no {path}.")
     record = yield from in_background(lambda _: read_record(path))
     return path, mesh_path, next((each.index for each in record.candidates if str(each.seed) == seed), 0)
+
+
+def selected_original() -> Steps[Original]:
+    if len(selected := browser.selected(unreal.AnimSequence)) != 1:
+        raise InputError("Select one animation in the Content Browser, then try again.")
+    path, project = assets.path_of(selected[0]), (yield from open_project())
+    return (yield from read_sequence(project, path, None)).original
 
 
 @contextmanager

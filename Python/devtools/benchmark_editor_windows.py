@@ -1,0 +1,122 @@
+"""What start-up, menus and windows cost the editor's game thread, in the simulated editor.
+
+Times are that thread's CPU time unless they say wall. They include the simulation's own, slower, editor calls.
+"""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+PLUGIN = Path(__file__).resolve().parents[2]
+
+
+def simulation(module: str) -> Any:
+    """Untyped, so not for mypy."""
+    return import_module(f"tests.{module}")
+
+
+def cpu_ms(work: Callable[[], object]) -> float:
+    started = time.thread_time()
+    work()
+    return 1000 * (time.thread_time() - started)
+
+
+def ticking(editor: Any, label: str, seconds: float = 2, each_tick: Callable[[], object] = int) -> None:
+    """At 60 ticks a second."""
+    editor.tick_seconds.clear()
+    editor.calls.clear()
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        each_tick()
+        editor.tick()
+        time.sleep(1 / 60)
+    ms = [1000 * tick for tick in editor.tick_seconds]
+    calls = editor.calls.total() / len(ms)
+    print(f"{label}: median {statistics.median(ms):.3f} ms, worst {max(ms):.2f} ms, {calls:.1f} editor calls a tick")
+
+
+def opening(editor: Any, label: str, line: str, window_class: str) -> Any:
+    user = simulation("editor.user")
+    editor.tick_seconds.clear()
+    started = time.perf_counter()
+    editor.console(line)
+    editor.run_until(lambda: user.windows(window_class), 60)
+    editor.tick()
+    wall_s, worst_ms = time.perf_counter() - started, 1000 * max(editor.tick_seconds)
+    print(f"{label}: {wall_s:.2f} s wall to the first paint, longest tick {worst_ms:.0f} ms")
+    return user.windows(window_class)[0]
+
+
+def start_up(editor: Any) -> None:
+    sys.path.insert(0, str(PLUGIN / "Python"))
+    imports_ms = cpu_ms(lambda: [import_module(f"mocara.editor.{name}") for name in ("start_up", "menus")])
+    menus_ms = cpu_ms(lambda: editor.console_globals.update(Mocara=sys.modules["mocara.editor.start_up"].start()))
+    print(f"Start-up: {imports_ms:.1f} ms of imports, and {editor.calls.total()} editor calls ({menus_ms:.1f} ms here)")
+
+
+def menus(editor: Any, mesh: Any) -> None:
+    user, shot = simulation("editor.user"), simulation("simulated_editor.animator").new_shot()
+    shot.select(shot.add_character(mesh, kind="metahuman"))
+    editor.console("py Mocara.AddTrack()")
+    user.settle(editor)
+    user.menu(editor)
+    user.settle(editor)
+    editor.calls.clear()
+    entries = len(user.menu(editor))
+    calls = editor.calls.total() - editor.calls["is_visible"]
+    print(f"A frame with the menu and all its sub-menus open: {entries} entries, {calls} editor calls")
+
+
+def monitor(editor: Any) -> None:
+    from mocara.authoring.job_row import JobRow
+
+    rows = import_module("mocara.editor.job_list").rows
+    rows += [JobRow("Manny", "A person waves", "done", seed=seed, can_cancel=False, ended_s=1) for seed in range(199)]
+    rows.append(JobRow("Manny", "A person runs", stage="Sampling", progress=0.5))
+    window = opening(editor, "Monitor, which also loads Qt", "py Mocara.Monitor()", "Monitor")
+    ticking(editor, "Monitor open with 200 jobs, one running")
+    window.close()
+
+
+def lab(editor: Any, folder: Path) -> None:
+    from mocara.motion.formats import write_clip
+
+    opening(editor, "Lab, first time", "py Mocara.OpenTab()", "LabWindow").close()
+    editor.tick()
+    window = opening(editor, "Lab, again", "py Mocara.OpenTab()", "LabWindow")
+    write_clip(simulation("moving_figure").moving_figure(300), folder / "take.npz")
+    window.open_clip(folder / "take.npz")
+    editor.run_until(lambda: window.is_settled and not window.banner.working, 120)
+    simulation("editor.user").settle(editor)
+    ticking(editor, "Lab open and paused")
+    frames, host = iter(range(1, 300)), import_module("mocara.editor.lab.host").host
+    ticking(editor, "The level preview alone, a new frame each tick", each_tick=lambda: host.seek(next(frames)))
+
+
+def main(folder: Path) -> None:
+    os.environ.update(MOCARA_CACHE_DIR=str(folder / "cache"), HF_HUB_OFFLINE="1")
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    sys.path.append(str(PLUGIN))
+    with simulation("simulated_editor.editor").SimulatedEditor(folder, writes_log=True) as editor:
+        dict(simulation("simulated_editor.api").members())  # so that loading the simulation is not timed
+        start_up(editor)
+        ticking(editor, "Idle, watching the log")
+
+        from mocara.runtime import environment, requirements
+
+        environment.Receipt(requirements.editor_requirements()).write(environment.editor_packages_dir())
+        characters = simulation("simulated_editor.characters")
+        menus(editor, characters.add_character("/Game/SKM_Manny", characters.stand_in_mannequin()))
+        monitor(editor)
+        lab(editor, folder)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        main(Path(scratch))
