@@ -151,7 +151,7 @@ def test_only_movable_bones_get_arrows_and_the_keys_and_buttons_switch_the_gizmo
 
 def test_waypoints_are_placed_dragged_and_removed_on_the_floor(viewport):
     changes = heard(viewport.waypoints_changed)
-    first, second, moved = (px_of(viewport, (x, 0, z)) for x, z in ((0.5, 1), (-1, -0.5), (1.2, 0.6)))
+    first, second, moved = (px_of(viewport, (x, 0, z)) for x, z in ((0.4, 0.5), (-1, -0.5), (1.2, 0.6)))
     assert not viewport.toolbar.path.isVisible()
     viewport.set_waypoints([])
     click(viewport, first)
@@ -161,7 +161,7 @@ def test_waypoints_are_placed_dragged_and_removed_on_the_floor(viewport):
         click(viewport, at_px)
     drag(viewport, first, first + 20, moved)
     click(viewport, second, RIGHT)
-    expected = [[(0.5, 1)], [(0.5, 1), (-1, -0.5)], [(1.2, 0.6), (-1, -0.5)], [(1.2, 0.6)]]
+    expected = [[(0.4, 0.5)], [(0.4, 0.5), (-1, -0.5)], [(1.2, 0.6), (-1, -0.5)], [(1.2, 0.6)]]
     assert all(np.allclose(got, wanted, atol=0.02) for got, wanted in zip(changes, expected, strict=True))
 
     drag(viewport, moved, first, release=False)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage, QPainter
 
-from mocara.lab.viewport import paths
+from mocara.lab.viewport import painting, paths
 from mocara.lab.viewport.take import Poser, Take
 from mocara.lab.viewport.thumbnail import thumbnail
 from mocara.motion import rotations
@@ -116,7 +116,7 @@ def test_edges_stay_one_device_pixel_wide_at_high_dpi(viewport, take):
         image = QImage(viewport.size() * ratio, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as painter:
-            viewport.scene.paint(painter)
+            painting.paint(viewport.scene, painter)
         at_px = ratio * px_of(viewport, take.clip.positions_m[0, JOINTS["Head"]] + np.array([0, 0.1, 0]))
         row = rgb_of(image)[round(at_px.imag), round(at_px.real) :][: 60 * ratio].sum(axis=1)
         widths.append(int((np.diff(row) < -0.3 * np.ptp(row)).sum()))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from mocara.lab.viewport import gestures
+from mocara.lab.viewport import gestures, painting
 from mocara.lab.viewport.bones import Pickable
 from mocara.lab.viewport.camera import to_px
 from mocara.lab.viewport.gestures import Gesture
@@ -151,7 +151,7 @@ class Viewport(QWidget):
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self.scene.paint(painter)
+            painting.paint(self.scene, painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._gesture and event.buttons() & self._button and event.button() != self._button:
