@@ -1,16 +1,22 @@
-"""Jobs of many takes."""
+"""Jobs of many takes, which end as files. In the editor, its own commands run in their place, and make assets."""
 
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mocara.authoring.shots.run import Progress, Summary, run_shot_list
+from mocara.authoring.game_forms import LOCOMOTION, numbers
+from mocara.authoring.locomotion import Member, locomotion_set
+from mocara.authoring.locomotion_files import SetFiles, write_set
+from mocara.authoring.shots.report import tally
+from mocara.authoring.shots.run import Progress, Summary, run_shot_list, shots_folder
 from mocara.authoring.shots.table import ShotList, read_shot_list
 from mocara.lab.context import Context
+from mocara.lab.game.form import GameForm
 from mocara.lab.jobs import Job, Jobs
 from mocara.lab.save_dialogs import ask_existing_file
 from mocara.lab.widgets import confirm, show_in_desktop
+from mocara.runtime.errors import InputError
 
 _FAULTS_SHOWN = 10
 
@@ -27,11 +33,36 @@ class Batches(QObject):
         def refuse(why: str) -> None:
             confirm(self._window, "Import Shot List", why, "Choose Again", self.shot_list)
 
-        start = self._context.host.runtime.project_dir or Path.cwd()
-        ask_existing_file(self._window, "Import Shot List", start, "Shot lists (*.csv *.tsv *.txt)", check)
+        if self._context.in_editor:
+            self._context.host.run_menu_entry("ShotList")
+        else:
+            ask_existing_file(self._window, "Import Shot List", Path.cwd(), "Shot lists (*.csv *.tsv *.txt)", check)
+
+    def locomotion(self) -> None:
+        def submitted() -> None:
+            values, character = form.values, self._context.character
+            name, humanoid = values["name"].strip(), character.humanoid if character else None
+            speeds_m_s = [speed_cm_s / 100 for speed_cm_s in numbers(values["speeds"], "Speeds")]
+            directions_deg = numbers(values["directions"], "Directions")
+            fields = {field: values[field] for field in ("in_place", "left_hand", "right_hand", "seed")}
+            members = locomotion_set(
+                values["style"], speeds_m_s, directions_deg, humanoid, name, candidate_count=values["takes"], **fields
+            )
+            if ((folder := self._context.host.output_dir / "locomotion" / name) / f"{name}.json").exists():
+                raise InputError(f"There is already a set called {name}, in {folder}. Choose another name.")
+            form.accept()
+            files = SetFiles(folder, character=humanoid)
+            line = f"Saved {len(members)} clips in {files.folder}. They are also in the History."
+            self._jobs.start(lambda job: _make_set(job, members, files), lambda _: self._context.say(line))
+
+        if self._context.in_editor:
+            self._context.host.run_menu_entry("Locomotion")
+        else:
+            as_files = LOCOMOTION._replace(about="An idle, and a loop for each speed and direction, as BVH files.")
+            (form := GameForm(as_files, LOCOMOTION.defaults, parent=self._window)).ask(submitted)
 
     def _offer(self, path: Path, listed: ShotList) -> None:
-        folder, host = self._context.host.output_dir / "shots" / path.stem, self._context.host
+        folder, host = shots_folder(self._context.host.output_dir, path), self._context.host
 
         def work(job: Job) -> Summary:
             def report(progress: Progress) -> None:
@@ -53,11 +84,15 @@ class Batches(QObject):
         confirm(self._window, "Import Shot List", text, "Generate", lambda: self._jobs.start(work, self._report))
 
     def _report(self, summary: Summary) -> None:
-        total = len(summary.outcomes)
-        line = f"{total - len(summary.failures)} of {total} shots are in {summary.report.parent}."
+        line = f"{tally(summary.outcomes)} The shots are in {summary.report.parent}."
         (self._context.warn if summary.failures else self._context.say)(line)
         text = "\n\n".join([line, _first(summary.failures)]).strip()
         confirm(self._window, "Shot List", text, "Open Report", lambda: show_in_desktop(summary.report))
+
+
+def _make_set(job: Job, members: list[Member], files: SetFiles) -> list[Path]:
+    stages = (f"{member.name}, {number} of {len(members)}: " for number, member in enumerate(members, 1))
+    return list(write_set(members, lambda request: job.generate(request, next(stages)), files))
 
 
 def _first(lines: list[str]) -> str:

@@ -43,6 +43,7 @@ class _Hand(QComboBox):
         self.setAccessibleName(f"{side} hand")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMinimumWidth(60)
+        self.setStyleSheet("QComboBox { font-size: 11px; padding: 4px 0 4px 4px; }")
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the panel scrolls

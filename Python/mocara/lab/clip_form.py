@@ -14,6 +14,7 @@ from mocara.lab.save_dialogs import MOTION_FILES, ask_existing_file
 from mocara.lab.take_ref import TakeRef, open_take
 from mocara.lab.takes import Takes
 from mocara.lab.widgets import Number, open_once
+from mocara.motion import soma
 from mocara.runtime.errors import InputError
 
 Reader = Callable[[], Original]  # blocks
@@ -57,13 +58,19 @@ class ClipChoice(QComboBox):
         context = self._context
         humanoid, planting = context.wait_for_character().humanoid, context.settings().foot_planting_strength
         take = open_take(ref, humanoid, planting, context.host.output_dir).pose
-        return Original(take.clip, humanoid, ref.file.stem.removeprefix("mocara_"), take.soma_clip)
+        # On SOMA itself, the frames to keep are those that are shown, which finishing has moved a little.
+        on_soma = None if humanoid.skeleton is soma.SOMA77 else take.soma_clip
+        return Original(
+            take.clip, humanoid, f"{ref.title} of “{ref.record.prompt[:40]}”" if ref.record else ref.title, on_soma
+        )
 
 
 class Form(Dialog):
     """It stays open until its work has succeeded, so a refusal loses nothing that was typed."""
 
-    def __init__(self, title: str, about: str, verb: str, fields: Mapping[str, QWidget], parent: QWidget) -> None:
+    def __init__(
+        self, title: str, about: str, verb: str, fields: Mapping[str, QWidget], parent: QWidget | None
+    ) -> None:
         super().__init__(title, verb, parent=parent)
         self.fields = fields
         self.problem = theme.label(role="error", wrap=True)

@@ -11,7 +11,7 @@ from mocara.authoring.character_ranking import rank_on
 from mocara.authoring.posing import refining
 from mocara.authoring.posing.autopose import save_autopose
 from mocara.authoring.posing.refining import Refinement
-from mocara.authoring.record import Record, read_record
+from mocara.authoring.record import Candidate, Record, read_record
 from mocara.authoring.request import Request, parse_request
 from mocara.lab.briefing import Briefing
 from mocara.lab.context import Context
@@ -23,6 +23,7 @@ from mocara.lab.take_ref import OpenTake, TakeRef, takes_of
 from mocara.lab.takes import Takes
 from mocara.motion import soma
 from mocara.retarget.character import Humanoid
+from mocara.retarget.finishing import Finished
 from mocara.runtime.client import Json
 from mocara.runtime.errors import InputError
 
@@ -47,8 +48,15 @@ def _ranked(job: Job, record: Record, folder: Path) -> Record:
     character = job.context.wait_for_character()
     if len(record.candidates) == 1 or character.humanoid.skeleton is soma.SOMA77:  # the worker has ranked on that
         return record
-    job.report(f"Ranking on {character.name}", 1.0)
-    return rank_on(record, folder, character.humanoid, character.name, job.context.settings().foot_planting_strength)
+
+    def counted(candidate: Candidate, _: Finished) -> Candidate:
+        job.stop_if_cancelled()
+        job.report(stage, (candidate.index + 1) / len(record.candidates))
+        return candidate
+
+    job.report(stage := f"Ranking on {character.name}", 0.0)
+    planting = job.context.settings().foot_planting_strength
+    return rank_on(record, folder, character.humanoid, character.name, planting, counted)
 
 
 class Generating(QObject):

@@ -38,7 +38,7 @@ class HistoryPanel(QWidget):
         self._context, self._library = context, library
         self._entries: list[_Entry] = []
         self._total, self._limit = 0, MAX_PAGE
-        self._asked = object()
+        self._asked: object = None  # the search that is on its way
         self.search = QLineEdit(placeholderText="Search prompts", clearButtonEnabled=True)
         self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.textChanged.connect(self._search_soon)
@@ -65,6 +65,10 @@ class HistoryPanel(QWidget):
         context.history_changed.connect(lambda: self.isVisible() and self.refresh())
         self._show_choice()
 
+    @property
+    def is_current(self) -> bool:
+        return self._asked is None and not self._pause.isActive()
+
     def refresh(self) -> None:
         query = self._context.host.output_dir, self.search.text(), self.starred_only.isChecked(), self._limit
         self._asked = asked = object()
@@ -86,7 +90,7 @@ class HistoryPanel(QWidget):
     def _show(self, entries: list[_Entry], total: int, skipped: int) -> None:
         chosen = self._chosen()
         place = next((place for place, entry in enumerate(entries) if chosen and entry.job_id == chosen.job_id), 0)
-        self._entries, self._total = entries, total
+        self._asked, self._entries, self._total = None, entries, total
         filtered = self.search.text().strip() or self.starred_only.isChecked()
         self.list.empty_text = "Nothing matches." if filtered else "Each generation is listed here."
         self.list.show_cards([entry.card for entry in entries], place if entries else -1)

@@ -106,4 +106,5 @@ class LabHost(Protocol):
     def menu(self) -> Future[Sequence[MenuEntry]]:
         """What the Mocara menu offers now."""
 
-    def run_menu_entry(self, name: str) -> None: ...
+    def run_menu_entry(self, name: str) -> None:
+        """Start any action of the editor's table, as a click on it does."""

@@ -1,6 +1,5 @@
 """The Lab's one job at a time. A newer job cancels the older, whose late answers are dropped."""
 
-import json
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -39,7 +38,7 @@ class Job:
             body, self.context.settings(), host.output_dir, lambda line: self.report(line, 0), on_state, self.cancelled
         )
         folder = host.output_dir if request.keep else scratch_dir(host.output_dir)
-        return Record.model_validate_json(json.dumps(stored)), folder
+        return Record.from_job({"provenance": stored}), folder
 
     def stop_if_cancelled(self) -> None:
         if self.cancelled.is_set():

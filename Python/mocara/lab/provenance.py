@@ -17,7 +17,7 @@ def summary(take: OpenTake) -> str:
         [
             f"{_model(record)}, seed {candidate.seed}, take {candidate.index + 1} of {request.candidate_count}",
             f"Guidance: text {request.text_guidance:.1f}, constraint {request.constraint_guidance:.1f}",
-            f"Text encoder: {record.text_encoder_precision or 'not used'}. {_refinement(take)}",
+            f"Text encoder: {record.text_encoder_precision or 'not used'}{_refinement(take)}",
         ]
     )
 
@@ -41,9 +41,9 @@ def _refinement(take: OpenTake) -> str:
     record = take.ref.record
     assert record
     if record.autopose_of:
-        return "AutoPose applied."
+        return ", with AutoPose"
     if record.request.constraint_preset:
-        return "Two-hand grip."
+        return ", two-hand grip"
     if take.metrics.pins:
-        return f"Pins within {max(error.position_cm for error in take.metrics.pins):.1f} cm."
+        return f", pins within {max(error.position_cm for error in take.metrics.pins):.1f} cm"
     return ""

@@ -31,8 +31,9 @@ class TakesPanel(QWidget):
         self.delete = icon_button("delete", "Delete this take and its files", self.ask_to_delete)
         self.provenance = theme.label(role="dim", wrap=True)
         self.provenance.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.why = theme.label(wrap=True)
         buttons = row(self.load, self.compare, None, self.star, self.delete)
-        self.setLayout(layout := column(self.list, column(buttons, self.provenance, margin_px=8)))
+        self.setLayout(layout := column(self.list, column(self.why, self.provenance, buttons, margin_px=8)))
         layout.setSpacing(0)
         layout.setStretch(0, 1)
         theme.set_role(self, "panel")
@@ -83,6 +84,9 @@ class TakesPanel(QWidget):
         self.delete.setEnabled(recorded is not None)
         self.provenance.setText(provenance.summary(chosen) if chosen else "")
         self.provenance.setToolTip(theme.tip(provenance.details(chosen)) if chosen else "")
+        rank = chosen.ref.candidate.rank if chosen and chosen.ref.candidate else None
+        self.why.setText(rank.why if rank else "")
+        self.why.setVisible(rank is not None)
         self.provenance.setVisible(chosen is not None)
 
     def _card(self, ref: TakeRef) -> Card:
@@ -90,9 +94,9 @@ class TakesPanel(QWidget):
         title = self._takes.title(ref)
         if ref.record is None or ref.candidate is None:
             return Card(ref.file, title, (str(ref.file.parent), ""), str(ref.file), checked=checked)
-        facts, rank = f"Seed {ref.candidate.seed}", ref.candidate.rank
-        if rank and ref is not self._takes.before:
-            facts += f", ranked {rank.place} of {ref.record.request.candidate_count}"
-        remark = "Rough, and not kept" if ref.is_preview else rank.why if rank else ref.record.prompt
+        facts, remark = f"Seed {ref.candidate.seed}", "Rough, and not kept" if ref.is_preview else ref.record.prompt
+        if (rank := ref.candidate.rank) and ref is not self._takes.before:
+            facts = f"Ranked {rank.place} of {ref.record.request.candidate_count}, seed {ref.candidate.seed}"
+            remark = f"Skate {rank.figures.skate_cm_s:.1f} cm/s, jitter {rank.figures.jitter_m_s2:.1f} m/s²"
         tip = "\n".join([ref.record.prompt, *([f"On {rank.on}: {rank.why}"] if rank else [])])
         return Card(ref.file, title, (facts, remark), tip, self._library.is_starred(ref), checked)

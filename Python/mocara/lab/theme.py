@@ -66,7 +66,7 @@ QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{ border: 0; width: 
 QAbstractSpinBox::up-arrow {{ image: url(mocara:up.svg); width: 10px; height: 10px; }}
 QAbstractSpinBox::down-arrow {{ image: url(mocara:down.svg); width: 10px; height: 10px; }}
 QAbstractSpinBox::up-arrow:disabled, QAbstractSpinBox::down-arrow:disabled {{ image: none; }}
-QComboBox::drop-down {{ border: 0; width: 20px; }}
+QComboBox::drop-down {{ border: 0; width: 16px; }}
 QComboBox::down-arrow {{ image: url(mocara:down.svg); width: 12px; height: 12px; }}
 QCheckBox, QRadioButton {{ spacing: 6px; }}
 QCheckBox:focus, QRadioButton:focus {{ color: {TEXT_BRIGHT}; }}

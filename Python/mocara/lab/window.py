@@ -34,6 +34,7 @@ from mocara.runtime.paths import resources_dir
 _WISHED_SIZE_PX = QSize(1560, 920)
 _FRAME_PX = QSize(0, 32)  # the title bar
 _LEFT_PX, _RIGHT_PX, _TIMELINE_PX, _PROMPT_PX, _TAKES_PX = 304, 274, 205, 340, 460
+_FIRST_STEP = "Describe a motion on the left, then press Generate."
 
 
 class LabWindow(QMainWindow):
@@ -68,7 +69,7 @@ class LabWindow(QMainWindow):
         self.menus = Menus(self)
         self._lay_out()
         self._connect()
-        self.viewport.set_empty_text("Describe a motion on the left, then press Generate.")
+        self.viewport.set_empty_text(_FIRST_STEP)
         self.prompt_panel.beats[0].prompt.setFocus()
         QTimer.singleShot(0, context, self._start)  # the window shows first
 
@@ -131,7 +132,9 @@ class LabWindow(QMainWindow):
         self.resize(_WISHED_SIZE_PX.boundedTo(self.screen().availableSize() - _FRAME_PX))
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         left = _split(down, (self.prompt_panel, max(_PROMPT_PX, self.height() - _TAKES_PX)), (self.tabs, 0))
-        stage = _split(across, (self.viewport, 0), (scrolling(self.posing.panel), _RIGHT_PX))
+        pose = column(theme.label("Pose", "header"), scrolling(self.posing.panel))
+        pose.setSpacing(0)
+        stage = _split(across, (self.viewport, 0), (panel(pose), _RIGHT_PX))
         right = _split(down, (stage, 0), (panel(below), _TIMELINE_PX))
         whole = column(_split(across, (left, _LEFT_PX), (right, 0)), self.banner)  # low, so its going moves little
         whole.setSpacing(2)
@@ -170,6 +173,7 @@ class LabWindow(QMainWindow):
     def _show_job(self) -> None:
         self.prompt_panel.show_job(self.jobs.current is not None, self.jobs.busy)
         self.posing.set_busy(self.jobs.busy)
+        self.viewport.set_empty_text("Generating…" if self.jobs.current else _FIRST_STEP)
         self.badge.refresh()
 
     def _show_progress(self, stage: str, done: float) -> None:
