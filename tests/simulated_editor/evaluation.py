@@ -144,6 +144,8 @@ def component_pose(component, moments):
     if (leader := component._values.get("leader_pose_component")) is not None:
         same = [leader._mesh._bones.find(name) for name in bones.names]
         return tuple(part[:, same] for part in component_pose(leader, moments))
+    if hasattr(component, "_local"):  # posed bone by bone, whatever the time
+        return bones.to_component(*(np.stack([part] * len(moments.seconds)) for part in component._local[:2]))
     translations, xyzw = local_pose(component, moments)
     return bones.to_component(translations, matrices_of(xyzw.reshape(-1, 4)).reshape(*xyzw.shape[:2], 3, 3))
 

@@ -27,23 +27,29 @@ def _fault(mesh: unreal.SkeletalMesh) -> str | None:
     return source.difference_from_source(meshes.read_skeleton(mesh)[0]) if mesh.skeleton else "it has no skeleton"
 
 
+def import_glb(glb: Path, folder: str) -> list[unreal.Object]:
+    """What it added to the folder, which must be empty. The importer chooses subfolders and names."""
+    task = unreal.AssetImportTask()
+    task.filename, task.destination_path, task.destination_name = str(glb), folder, glb.stem
+    task.automated, task.options = True, _mesh_only()
+    unreal.AssetToolsHelpers.get_asset_tools().import_asset_tasks(unreal.Array.cast(unreal.AssetImportTask, [task]))
+    return [asset for asset in task.get_objects() if is_in(asset, folder)]
+
+
+def is_in(asset: unreal.Object, folder: str) -> bool:
+    return assets.path_of(asset).lower().startswith(f"{folder}/".lower())
+
+
 def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.SkeletalMesh:
     folders = assets.numbered(f"{retarget_folder}/{_FOLDER}")
-    task = unreal.AssetImportTask()
-    task.destination_path = next(path for path in folders if not unreal.EditorAssetLibrary.list_assets(path))
-    task.filename, task.destination_name, task.automated, task.options = str(glb), glb.stem, True, _mesh_only()
-    unreal.AssetToolsHelpers.get_asset_tools().import_asset_tasks(unreal.Array.cast(unreal.AssetImportTask, [task]))
-
-    # By class, since the importer chooses subfolders and names. Only what is in the new folder is ours to move.
-    def is_new(asset: unreal.Object) -> bool:
-        return assets.path_of(asset).lower().startswith(f"{task.destination_path}/".lower())
-
-    imported = list(filter(is_new, task.get_objects()))
+    folder = next(path for path in folders if not unreal.EditorAssetLibrary.list_assets(path))
+    imported = import_glb(glb, folder)  # only these are ours to move
     with assets.set_aside_on_error(*imported):
         mesh = next((asset for asset in imported if isinstance(asset, unreal.SkeletalMesh)), None)
         if mesh is None:
             raise MocaraError(f"The editor imported no skeletal mesh from {glb}. Enable the Interchange plugins.")
-        if fault := _fault(mesh) or (not is_new(mesh.skeleton) and f"it was put on {assets.path_of(mesh.skeleton)}"):
+        elsewhere = mesh.skeleton and not is_in(mesh.skeleton, folder)
+        if fault := _fault(mesh) or (elsewhere and f"it was put on {assets.path_of(mesh.skeleton)}"):
             raise MocaraError(f"The editor changed the SOMA mesh as it imported it: {fault}. Please report this.")
     assets.mark_complete(mesh)
     saver.save(mesh.skeleton)

@@ -40,7 +40,7 @@ class StructBase(Wrapper):
 
 class Object(Wrapper):
     _package = None  # an asset's, such as /Game/Folder/Name
-    _outer = _name = None
+    _outer = _name = _class_path = None
     _destroyed = _deleted = False  # an actor or its component; an asset
 
     def __init__(self):

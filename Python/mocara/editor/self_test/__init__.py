@@ -1,0 +1,1 @@
+"""`Mocara.SelfTest`: tries, in a scratch folder, what Mocara takes to be true of the editor but could not confirm."""
