@@ -56,7 +56,7 @@ def import_clip(
     with assets.saving(settings.auto_save_generated) as saver:
         source = yield from import_source(path, settings.generated_path, name, settings, saver)
         yield from write_gameplay_data(source.sequence, source.motion.clip, SOMA, path, settings, saver)
-        _keep(project, saver, tags, source.sequence)
+        keep(project, saver, tags, source.sequence)
         try:
             target = to.target or (yield from find_target(project))
             made = yield from target_clip.retarget(source, target, settings, saver, to.retargeter)
@@ -74,8 +74,8 @@ def import_clip(
         yield from write_gameplay_data(result, made.clip, target.humanoid, path, settings, saver)
         assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine_keys else "Mocara"})
         assets.set_tags(result, {assets.IN_SHOT: "1"} if to.staged else {})
-        _keep(project, saver, tags, result, source.sequence)
-    _announce(result, saver)
+        keep(project, saver, tags, result, source.sequence)
+    announce(result, saver)
     return Imported(result, target, made.clip, made.pins)
 
 
@@ -91,18 +91,18 @@ def save_clip(
         made = target_clip.TargetClip(clip)
         result = yield from target_clip.write(made, target, path, clip.removed_travel_m is None)
         yield from write_gameplay_data(result, clip, target.humanoid, file, project.settings, saver)
-        _keep(project, saver, tags, result)
-    _announce(result, saver)
+        keep(project, saver, tags, result)
+    announce(result, saver)
     return result
 
 
-def _keep(project: Project, saver: assets.Saver, tags: Mapping[str, str], *best_first: unreal.AnimSequence) -> None:
+def keep(project: Project, saver: assets.Saver, tags: Mapping[str, str], *best_first: unreal.AnimSequence) -> None:
     assets.set_tags(best_first[0], tags)
     saver.save(best_first[0])
     newest_clip.remember(project.folder, best_first)
 
 
-def _announce(result: unreal.AnimSequence, saver: assets.Saver) -> None:
+def announce(result: unreal.AnimSequence, saver: assets.Saver) -> None:
     assets.show(result)
     if not saver.enabled:
         log.say(f"Made {assets.path_of(result)}. It is not saved, because bAutoSaveGenerated is off.")

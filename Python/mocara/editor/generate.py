@@ -71,18 +71,22 @@ def import_take(
     destination: Destination | None = None,
     describe: Callable[[PinError], str] = str,
 ) -> Steps[Imported]:
-    """One candidate as saved assets. From here on the job cannot be cancelled."""
-    row.can_cancel, row.stage, row.progress = False, "Importing", 0.0
-    record, path = take.record, take.clip_file(index)
-    seed, model = record["candidates"][index]["seed"], record["model"]["name"]
-    made_by = "the built-in draft model, whose motion is only a draft" if record["draft"] else f"the model {model}"
-    log.say(f"Generated {path.name} with seed {seed} and {made_by}.")
-    imported = yield from import_clip(project, path, take.name(index), {}, destination, describe)
-    row.seed, row.stage = seed, f"Made {imported.sequence.get_name()}"
+    """One candidate as saved assets."""
+    announce_take(take, index, row)
+    imported = yield from import_clip(project, take.clip_file(index), take.name(index), {}, destination, describe)
+    row.stage = f"Made {imported.sequence.get_name()}"
     row.character, row.mesh_path = row.character or imported.target.name, assets.path_of(imported.target.mesh)
     row.worst_pin_cm = max((pin.position_cm for pin in imported.pins), default=None)
     row.missed_pins = [describe(pin) for pin in imported.pins if not pin.met]
     return imported
+
+
+def announce_take(take: Take, index: int, row: JobRow) -> None:
+    """From here on the job cannot be cancelled."""
+    row.can_cancel, row.stage, row.progress = False, "Importing", 0.0
+    row.seed, model = take.record["candidates"][index]["seed"], take.record["model"]["name"]
+    made_by = "the built-in draft model, whose motion is only a draft" if take.record["draft"] else f"the model {model}"
+    log.say(f"Generated {take.clip_file(index).name} with seed {row.seed} and {made_by}.")
 
 
 def stop_idle_worker() -> None:

@@ -37,8 +37,7 @@ class Samples:
 
 
 def rows_to_sample(shot: Shot, placement: Placement) -> Ints:
-    pinned = [frame - shot.first for pin in shot.pins for frame in pin.frames]
-    return np.unique([0, *pinned, *_waypoint_rows(shot, placement)]).astype(int)
+    return np.unique([0, *shot.pinned_rows, *_waypoint_rows(shot, placement)]).astype(int)
 
 
 def _waypoint_rows(shot: Shot, placement: Placement) -> list[int]:
@@ -77,8 +76,7 @@ class Blocking:
         return self._shot.request | fields | {"constraints": [*self._paths, *fields["constraints"]]}
 
     def in_shot(self, clip: Clip) -> Clip:
-        rows = {frame - self._shot.first for pin in self.pins for frame in pin.frames}
-        return self.stage.from_take(clip, np.array(sorted(rows), dtype=int))
+        return self.stage.from_take(clip, np.array(self._shot.pinned_rows, dtype=int))
 
     def describe(self, error: PinError) -> str:
         miss = f"{error.position_cm:.1f} cm and {error.rotation_deg:.0f} degrees"

@@ -61,11 +61,15 @@ def can_show_poses(layers: Sequence[Layer], settings: TrackSettings) -> bool:
     return bool(result and result.active and _rivals(layers, settings, result))
 
 
-def for_sampling(layers: Sequence[Layer], settings: TrackSettings) -> Switches:
+def samples_result(layers: Sequence[Layer], settings: TrackSettings) -> bool:
     """Where the animator has no poses of their own, a pin takes the pose of the result that is showing."""
     result = result_of(layers, settings)
+    return bool(result and result.active and not _rivals(layers, settings, result))
+
+
+def for_sampling(layers: Sequence[Layer], settings: TrackSettings) -> Switches:
     switches = {layer.name: False for layer in polish(layers, settings)}
-    if result and _rivals(layers, settings, result):
+    if not samples_result(layers, settings):
         switches |= {layer.name: False for layer in layers if layer.is_result}
     return switches | {layer.name: True for layer in poses(layers, settings)}
 

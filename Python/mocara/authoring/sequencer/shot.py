@@ -29,6 +29,11 @@ class Shot:
     def frames(self) -> range:
         return range(self.first, self.last + 1)
 
+    @property
+    def pinned_rows(self) -> list[int]:
+        """Counted from the first frame."""
+        return sorted({frame - self.first for pin in self.pins for frame in pin.frames})
+
     def within(self, evaluated: range | None) -> range:
         """The frames to sample, where the editor evaluates only some. A pin on their very end is near enough."""
         if evaluated is None:

@@ -1,8 +1,7 @@
 """Reading what Sequencer shows of a character over a shot: where it is, its poses, its fingers and its path."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 import numpy as np
 import unreal
@@ -21,6 +20,7 @@ from mocara.editor.sequencer.animating import Animating
 from mocara.editor.sequencer.selection import Body, Sequencer
 from mocara.editor.slicing import in_slices, progress
 from mocara.motion.clip import Clip
+from mocara.motion.frames import cut, in_a_row
 from mocara.motion.unreal_space import axes_from_unreal, keys_without_scale, positions_from_unreal_m
 from mocara.retarget.engine_result import EngineKeys, joints_to_probe, rest_clip
 from mocara.runtime.errors import MocaraError
@@ -47,19 +47,26 @@ def sample(
 
         with progress("Sampling poses", 2) as step:
             step()
-            transforms = _world_transforms(body, shown)
+            transforms = world_transforms(body, shown)
             step()
-            if shot.follows_blocking:
-                _bake(body, shown, settings, baked)
+            animating = Animating(body, settings)
+            is_posed = shot.follows_blocking and bool(shot.pins or layers.poses(animating.layers, settings))
+            if is_posed:
+                with animating.switched(layers.for_sampling(animating.layers, settings)):
+                    _bake(body, shown, baked)
+                Sequencer.force_update()
         rows = yield from in_slices(lambda each: (*meshes.numbers(each), *meshes.xyz(each.scale3d)), transforms)
         cm, xyzw, scales = np.split(np.array(rows)[shown_rows], [3, 7], axis=1)
         placement = Placement(axes_from_unreal(xyzw, scales), positions_from_unreal_m(cm))
         wanted = yield from in_background(lambda _: rows_to_sample(shot, placement))
-        samples = Samples(placement, wanted, rest, spline_m)
-        if not shot.follows_blocking:
-            return samples, None
-        samples = replace(samples, poses=(yield from read(joints_to_probe(humanoid), wanted.tolist())))
-        if not (joints := posed_fingers(samples.poses, humanoid) if shot.is_keyed else []):
+        poses = (yield from read(joints_to_probe(humanoid), wanted.tolist())) if is_posed else rest
+        # Only pins are taken from an earlier result, or each take would start from the one before.
+        from_result = layers.samples_result(animating.layers, settings)
+        posed = np.isin(wanted, shot.pinned_rows) if from_result else np.full(len(wanted), is_posed)
+        samples = Samples(
+            placement, wanted, cut(in_a_row(poses, rest), np.where(posed, np.arange(len(wanted)), -1)), spline_m
+        )
+        if not (joints := posed_fingers(samples.poses, humanoid) if is_posed and shot.is_keyed else []):
             return samples, None
         return samples, KeyedFingers(joints, (yield from read(joints, list(range(len(shot.frames))))))
 
@@ -94,7 +101,7 @@ def _evaluated_frames(body: Body) -> range | None:
     return range(start, end)
 
 
-def _world_transforms(body: Body, shown: range) -> list[unreal.Transform]:
+def world_transforms(body: Body, shown: Sequence[int]) -> list[unreal.Transform]:
     frames = unreal.Array.cast(unreal.FrameNumber, list(map(unreal.FrameNumber, shown)))
     library = unreal.ControlRigSequencerLibrary
     found = list(library.get_skeletal_mesh_component_world_transforms(body.sequence, body.spawned()[0], frames))
@@ -103,19 +110,14 @@ def _world_transforms(body: Body, shown: range) -> list[unreal.Transform]:
     return found
 
 
-def _bake(body: Body, shown: range, settings: TrackSettings, into: unreal.AnimSequence) -> None:
+def _bake(body: Body, shown: range, into: unreal.AnimSequence) -> None:
     options = unreal.AnimSeqExportOption()
     options.export_transforms, options.record_in_world_space, options.transact_recording = True, False, False
     options.export_morph_targets = options.export_attribute_curves = options.export_material_curves = False
     options.use_custom_time_range, options.custom_display_rate = True, body.sequence.get_display_rate()
     options.custom_start_frame, options.custom_end_frame = map(unreal.FrameNumber, (shown[0], shown[-1]))
-    animating = Animating(body, settings)
-    try:
-        with animating.switched(layers.for_sampling(animating.layers, settings)):
-            library = unreal.ControlRigSequencerLibrary
-            made = library.export_anim_sequence_from_sequencer(into, options, body.binding, create_link=False)
-    finally:
-        Sequencer.force_update()
+    library = unreal.ControlRigSequencerLibrary
+    made = library.export_anim_sequence_from_sequencer(into, options, body.binding, create_link=False)
     count = unreal.AnimationLibrary.get_num_keys(into) if made else 0
     if abs(count - len(shown)) > 1:  # engines differ on whether the last frame counts
         raise MocaraError(
