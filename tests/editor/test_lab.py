@@ -1,5 +1,6 @@
 """The Lab's real window inside the simulated editor, with the real worker and the draft model."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -123,6 +124,43 @@ def test_from_the_window_menu_to_a_saved_and_exported_clip(open_editor, version)
     assert lab.takes.chosen.ref.file == take.ref.file
     user.press(lab.takes_panel.load)
     assert f"already at {made}" in settled(editor).status.text()
+
+
+def test_keys_show_on_the_real_character_and_an_autoposed_take_is_saved_as_it_is(open_editor):
+    editor = open_editor()
+    lab = open_lab(editor)
+    first, panel = generate(editor, lab), lab.posing.panel
+    lab.playback.scrub(15)
+    panel.moves[2].setValue(-20)
+    body, hips_cm = previews(editor)[0]._first_mesh(), in_unreal_cm(first.pose.clip, "pelvis")[15]
+    editor.run_until(lambda: np.allclose(followed_cm(body)["pelvis"] - hips_cm, (0, 0, -20), atol=0.01), 10)
+
+    user.press(panel.autopose)
+    editor.run_until(lambda: lab.takes.chosen is not first, 30)
+    posed = settled(editor).takes.chosen.pose.clip
+    saved = played(save_as(editor, lab, "/Game/Moves", "AS_Posed"), editor.content.find(MANNY))
+    assert max(np.abs(saved[bone] - in_unreal_cm(posed, bone)).max() for bone in saved) < 0.01
+    assert np.allclose(saved["pelvis"][15] - hips_cm, (0, 0, -20), atol=0.01)
+
+
+def test_a_live_preview_makes_no_asset(open_editor):
+    editor = open_editor()
+    lab = open_lab(editor)
+    generate(editor, lab)
+    assets = set(editor.content.assets)
+    lab.menus.live.setChecked(True)
+    lab.posing.panel.moves[2].setValue(-10)
+    editor.run_until(lambda: lab.takes.chosen.ref.is_preview, 60)
+    assert not settled(editor).menus.save_as.isEnabled() and set(editor.content.assets) == assets
+
+
+def test_a_rig_under_a_scaled_root_is_previewed_at_its_size(open_editor, clip_file):
+    editor, plain = open_editor(), stand_in_mannequin()
+    scales = np.where(np.arange(len(plain.names))[:, None], 1.0, [100] * 3)
+    add_character(TALL, replace(plain, translations=plain.translations / 100, scales=scales))
+    write_settings(editor, TargetMesh=TALL)
+    clip = show_file(editor, open_lab(editor), clip_file)
+    assert worst_cm(previews(editor)[0]._first_mesh(), clip, 0) < 1e-3
 
 
 def test_the_real_character_follows_the_playhead_and_leaves_nothing_behind(open_editor, clip_file):

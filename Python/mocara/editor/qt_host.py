@@ -16,12 +16,12 @@ from mocara.runtime.errors import MocaraError
 from mocara.runtime.processes import run_process
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QWidget
+    from mocara.lab.application import Window
 
 _TRIAL = "import site, sys; site.addsitedir(sys.argv[1]); from PySide6.QtWidgets import QApplication; QApplication([])"
 
-_windows: "list[QWidget]" = []
-_awaited: "set[QWidget]" = set()
+_windows: "list[Window]" = []
+_awaited: "set[Window]" = set()
 _tick_handle: object = None
 _shutdown_handle: object = None
 _pumping = False
@@ -51,22 +51,18 @@ def require(*modules: str) -> Steps[None]:
         import_module(f"mocara.{module}")  # waits, if another task's thread has only begun it
 
 
-def show(window: "QWidget", *, take_focus: bool = True) -> None:
+def show(window: "Window", *, take_focus: bool = True) -> None:
     """In front of the editor's main window. It is deleted when it closes, if `until_closed` is not waiting for it."""
-    from PySide6.QtCore import Qt
+    from mocara.lab.application import present
 
-    window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not take_focus)
-    window.showNormal() if window.isMinimized() else window.show()
+    present(window, take_focus=take_focus)
     if window not in _windows:
         main_window = unreal.SlateParentWindowSearchMethod.MAIN_WINDOW  # the active one may be a menu that is closing
         unreal.parent_external_window_to_slate(int(window.winId()), main_window)
         keep(window)
-    if take_focus:
-        window.raise_()
-        window.activateWindow()
 
 
-def keep(window: "QWidget") -> None:
+def keep(window: "Window") -> None:
     """Pump Qt for as long as this window or popup is open."""
     global _tick_handle, _shutdown_handle
     _windows.append(window)
@@ -76,13 +72,15 @@ def keep(window: "QWidget") -> None:
         _shutdown_handle = unreal.register_python_shutdown_callback(_shut_down)
 
 
-def is_open(window: "QWidget | None") -> bool:
-    from shiboken6 import isValid
+def is_open(window: "Window | None") -> bool:
+    if window is None:
+        return False
+    from mocara.lab import application
 
-    return window is not None and isValid(window) and window.isVisible()
+    return application.is_open(window)
 
 
-def until_closed(window: "QWidget") -> Steps[None]:
+def until_closed(window: "Window") -> Steps[None]:
     """Its fields can be read until the task's next `yield`."""
     _awaited.add(window)
     try:
@@ -112,14 +110,11 @@ def _tick(_seconds: float) -> None:
     global _pumping
     if _pumping:
         return
-    from shiboken6 import isValid
-
-    from mocara.lab.application import pump
+    from mocara.lab.application import dispose, pump
 
     for window in [window for window in _windows if window not in _awaited and not is_open(window)]:
         _windows.remove(window)
-        if isValid(window):
-            window.deleteLater()  # or else the garbage collector might, on any thread
+        dispose(window)
     _pumping = True
     try:
         pump()

@@ -2,11 +2,14 @@
 
 import sys
 
-from PySide6.QtCore import QBuffer, QEvent
+from PySide6.QtCore import QBuffer, QEvent, Qt
 from PySide6.QtGui import QImage, QImageWriter
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from mocara.runtime.errors import MocaraError
+
+Window = QWidget
 
 
 def exists() -> bool:
@@ -30,6 +33,26 @@ def pump() -> None:
     if sys.platform != "win32" or QApplication.platformName() != "windows":
         QApplication.processEvents()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def present(window: Window, *, take_focus: bool) -> None:
+    window.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not take_focus)
+    if window.isMinimized():
+        window.showNormal()
+    window.show()
+    if take_focus:
+        window.raise_()
+        window.activateWindow()
+
+
+def is_open(window: Window) -> bool:
+    return isValid(window) and window.isVisible()
+
+
+def dispose(window: Window) -> None:
+    """At the next `pump`. Left alone, it would be deleted by the garbage collector, on any thread."""
+    if isValid(window):
+        window.deleteLater()
 
 
 def encoded(image: QImage, kind: str) -> bytes:

@@ -21,9 +21,8 @@ from mocara.retarget.source import SOMA
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.settings import output_dir
 
-_OFFERED = {
-    action.name: action for action in ACTIONS if Place.SEQUENCER in action.places and action.name != "EditInLab"
-}
+_NAMED = {action.name: action for action in ACTIONS}
+_MENU = [action for action in ACTIONS if Place.SEQUENCER in action.places and action.name != "EditInLab"]
 
 
 class EditorHost:
@@ -78,14 +77,14 @@ class EditorHost:
     def menu(self) -> Future[Sequence[MenuEntry]]:
         def offered() -> Steps[Sequence[MenuEntry]]:
             yield from ()
-            shown = (action for action in _OFFERED.values() if action.shows())
+            shown = (action for action in _MENU if action.shows())
             return [MenuEntry(each.name, each.label, each.tip, each.group, each.submenu) for each in shown]
 
         return promised(offered())
 
     def run_menu_entry(self, name: str) -> None:
         def run() -> Steps[None]:
-            _OFFERED[name].start()  # which may read the selection, as a slot must not
+            _NAMED[name].start()  # which may read the selection, as a slot must not
             yield from ()
 
         start(run())
