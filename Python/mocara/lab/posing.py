@@ -310,10 +310,9 @@ class Posing(QObject):
         pose, self._handle = None, None
         if (take := self.take) and self.bone:
             frame = min(self.frame, len(take.clip) - 1)  # another take beside it may be longer
-            posed = take.posed(self.edits, np.array([frame]))
-            self._handle = handle_of(take, self.edits, self.bone.name, frame, posed)
+            self._handle = handle_of(take, self.edits, self.bone.name, frame)
             own = take.clip.local_rotations[frame], take.clip.local_translations_m[frame]
-            pose = posed.local_rotations[0], posed.local_translations_m[0]
+            pose = self._handle.pose.local_rotations[0], self._handle.pose.local_translations_m[0]
             if max(np.abs(new - old).max() for new, old in zip(pose, own, strict=True)) < 1e-5:
                 pose = None  # so it has no ghost
         self._viewport.set_frame(self.frame, pose)

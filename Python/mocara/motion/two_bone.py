@@ -1,6 +1,7 @@
 """Two-bone IK: an arm or a leg bends to put its wrist or ankle somewhere, on every frame at once."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def reach(clip: Clip, body: Body, limb: Limb, targets_m: Floats, end_rotations: 
     upper, middle, end = np.searchsorted(kept, limb)
     posed, positions_m = chain.global_rotations, chain.positions_m
     above = posed[:, chain.skeleton.parents[middle]]
-    natural_hinges = above @ (_rest_hinge(body, limb) @ body.skeleton.rest_pose[0][body.skeleton.parents[limb.middle]])
+    natural_hinges = above @ _natural_hinge(body, limb)
     upper_m, lower_m = positions_m[:, middle] - positions_m[:, upper], positions_m[:, end] - positions_m[:, middle]
     wanted_m = targets_m - positions_m[:, upper]
     bend = _bend(upper_m, lower_m, np.linalg.norm(wanted_m, axis=-1), natural_hinges)
@@ -59,13 +60,15 @@ def _bend(upper_m: Floats, lower_m: Floats, distances_m: Floats, natural_hinges:
     return rotations.from_rotation_vectors(hinges * (wanted_rad - now_rad)[:, None])
 
 
-def _rest_hinge(body: Body, limb: Limb) -> Floats:
-    """In the world, at rest. Elbows fold forwards and knees backwards, whichever way the rig was exported."""
-    rest_m = body.skeleton.rest_pose[1]
+@lru_cache(maxsize=16)
+def _natural_hinge(body: Body, limb: Limb) -> Floats:
+    """In the axes of the middle joint's parent. Elbows fold forwards and knees backwards, however the rig faces."""
+    rest_rotations, rest_m = body.skeleton.rest_pose
     thighs_m, shoulders_m = (rest_m[[each.upper for each in pair]] for pair in (body.legs, body.arms))
     forward = np.cross(thighs_m[0] - thighs_m[1], (shoulders_m - thighs_m).sum(axis=0))
     folds_to = -forward if limb in body.legs else forward
-    return rotations.unit(np.cross(rest_m[limb.middle] - rest_m[limb.upper], folds_to))
+    in_world = rotations.unit(np.cross(rest_m[limb.middle] - rest_m[limb.upper], folds_to))
+    return in_world @ rest_rotations[body.skeleton.parents[limb.middle]]
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

@@ -29,9 +29,8 @@ def bone_of(take, label):
 
 
 def shown(take, edits, bone):
-    posed = take.posed(edits, np.array([FRAME]))
-    handle = handle_of(take, edits, bone.name, FRAME, posed)
-    return handle, posed.global_rotations[0, bone.joint], posed.positions_m[0, bone.joint]
+    handle = handle_of(take, edits, bone.name, FRAME)
+    return handle, handle.pose.global_rotations[0, bone.joint], handle.pose.positions_m[0, bone.joint]
 
 
 def busy_edits(take, random):

@@ -39,13 +39,13 @@ def with_pins(take, frames, parts):
     return made_by(take, refining.Refinement(fields, Edits()), job=2)
 
 
-def test_each_key_pins_its_own_part_on_the_frames_that_it_holds(take):
+def test_each_key_pins_its_part_on_the_frames_that_it_holds_and_all_but_the_hips_pin_the_body_too(take):
     keys = PoseKey("Hips", 5), HAND, PoseKey("Chest", 40, hold=2), PoseKey("LeftFoot", 58, hold=9)
 
     asked = refining.regeneration(take, Edits(keys), 60)
 
     assert pinned_frames(asked) == [
-        ("fullbody", [40, 41]),
+        ("fullbody", [20, 21, 22, 40, 41, 58, 59]),
         ("end-effector", [5]),
         ("right-hand", [20, 21, 22]),
         ("left-foot", [58, 59]),
@@ -58,9 +58,20 @@ def test_each_key_pins_its_own_part_on_the_frames_that_it_holds(take):
 def test_a_moved_hand_reaches_the_model_as_joint_rotations(take, ik):
     asked = refining.regeneration(take, Edits((replace(HAND, two_bone_ik=ik),)), 60)
 
-    [pin] = map(to_pin, made_by(take, asked, job=2).record.request.constraints)
+    _, pin = map(to_pin, made_by(take, asked, job=2).record.request.constraints)
     wanted_m = take.clip.positions_m[20:23, soma.SOMA77.index("RightHand")] + HAND.move_m
     assert pin.poses.positions_m[:, soma.SOMA30.index("RightHand")] == pytest.approx(wanted_m, abs=1e-3)
+
+
+def test_a_body_whose_hips_are_lowered_is_pinned_with_its_feet_on_the_floor(take):
+    keys = PoseKey("Hips", 20, move_m=(0, -0.4, 0)), HAND
+
+    body, *_ = made_by(take, refining.regeneration(take, Edits(keys), 60), job=2).record.request.constraints
+
+    poses = to_pin(body).poses
+    assert poses.root_positions_m[0] == pytest.approx(take.clip.root_positions_m[20] - (0, 0.4, 0), abs=1e-3)
+    ankles_m = poses.positions_m[0, soma.SOMA30.indices(("LeftFoot", "RightFoot")), 1]
+    assert ankles_m == pytest.approx(SOMA.body.ankle_height_m, abs=1e-3)
 
 
 def test_keys_that_cannot_be_sent_are_named_and_with_no_other_nothing_is_sent(take):
@@ -90,9 +101,10 @@ def test_pins_that_the_take_had_stay_and_those_of_a_deleted_key_go(take):
     again = made_by(take, first, job=3)
     second = refining.regeneration(again, replace(first.edits, keys=(PoseKey("LeftHand", 30),)), 60)
 
-    assert pinned_frames(first) == [("left-foot", [5, 50]), ("right-hand", [20, 21, 22])]
-    assert pinned_frames(second) == [("left-foot", [5, 50]), ("left-hand", [30])]
-    assert [pin["part"] for pin in second.fields["character_pins"]["pins"]] == ["LeftFoot", "LeftHand"]
+    assert pinned_frames(first) == [("left-foot", [5, 50]), ("fullbody", [20, 21, 22]), ("right-hand", [20, 21, 22])]
+    assert pinned_frames(second) == [("left-foot", [5, 50]), ("fullbody", [30]), ("left-hand", [30])]
+    times_s = {time_s for pin in second.fields["character_pins"]["pins"] for time_s in pin["times_s"]}
+    assert sorted(times_s) == pytest.approx([5 / 30, 1, 50 / 30])
 
 
 @pytest.mark.parametrize("parts", [("RightHand",), None])

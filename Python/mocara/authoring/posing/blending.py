@@ -32,8 +32,8 @@ def influence(keys: Sequence[PoseKey], frames: Floats | Ints) -> Floats:
 
 def blend(keys: Keys, frames: Floats | Ints, met: Keys = ()) -> Offsets:
     """The offsets of the bones that have a key near these frames, less what the clip has already `met`."""
-    first, last = frames.min(), frames.max()
-    near = [key for key in keys if key.touched.start - 1 < last and first < key.touched.stop]
+    first, last = float(frames.min()), float(frames.max())
+    near = [key for key in keys if first - key.hold - key.ease_out < key.frame < last + key.ease_in + 1]
     bones = sorted({key.bone for key in near})
     if not near:
         return Offsets([], np.zeros((0, len(frames), 3, 3)), *np.zeros((2, 0, len(frames), 3)))

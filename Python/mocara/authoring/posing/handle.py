@@ -13,6 +13,7 @@ from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 
 _PITCH_YAW_ROLL_SIGNS = np.array([-1, 1, -1])  # of a rotator's angles, as turns about Unreal's Y, Z and X
+_SWAP_Y_AND_Z = np.ix_([0, 2, 1], [0, 2, 1])  # takes a matrix to Unreal's space, and back
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Handle:
     key: PoseKey  # the one on this frame, or else one that would leave the pose as it is
     axes: Floats  # [3, 3]: the bone's in the world, before the key turns it
     short_m: Floats  # [3]: from a hand or foot to a target that it cannot reach
+    pose: Clip  # the one frame, under all the keys
 
     def turned(self, turn_in_world: Floats) -> PoseKey:
         return self._with_turn(self.axes.T @ turn_in_world @ self.axes @ self._turn)
@@ -54,8 +56,7 @@ class Handle:
         return replace(self.key, move_m=tuple(np.clip(move_m, -MAX_MOVE_M, MAX_MOVE_M).tolist()))
 
 
-def handle_of(take: PoseTake, edits: Edits, bone_name: str, frame: int, posed: Clip) -> Handle:
-    """`posed` is that one frame under the keys."""
+def handle_of(take: PoseTake, edits: Edits, bone_name: str, frame: int) -> Handle:
     bone, frames = take.bones[bone_name], np.array([frame])
     offsets = take.offsets(edits, frames)
     if (key := key_at(edits.keys, bone_name, frame)) is None:
@@ -69,23 +70,24 @@ def handle_of(take: PoseTake, edits: Edits, bone_name: str, frame: int, posed: C
             tuple(np.clip(met_m + move_m, -MAX_MOVE_M, MAX_MOVE_M).tolist()),
             two_bone_ik=neighbour is None or frame not in neighbour.touched or neighbour.two_bone_ik,
         )
-    chain, _ = take.unbent(offsets, frames).of_joints([bone.joint])
+    unbent = take.unbent(offsets, frames)
+    pose, (chain, _) = take.bent(offsets, unbent), unbent.of_joints([bone.joint])
     short_m = np.zeros(3)
     if bone.limb and bone_name in offsets.bones:
         target_m = chain.positions_m[0, -1] + offsets.bent_moves_m[offsets.bones.index(bone_name), 0]
-        short_m = target_m - posed.positions_of_m([bone.joint])[0, 0]
-    return Handle(key, chain.global_rotations[0, -1] @ rotations.from_xyzw(np.array(key.turn_xyzw)).T, short_m)
+        short_m = target_m - pose.positions_of_m([bone.joint])[0, 0]
+    return Handle(key, chain.global_rotations[0, -1] @ rotations.from_xyzw(np.array(key.turn_xyzw)).T, short_m, pose)
 
 
 def from_rotator(pitch_yaw_roll_deg: Floats) -> Floats:
     """Unreal's rotator as a turn in our space."""
     zyx_rad = np.radians(_PITCH_YAW_ROLL_SIGNS * pitch_yaw_roll_deg)[[1, 0, 2]]
-    return unreal_space.rotations_from_unreal(rotations.to_xyzw(euler.from_euler("ZYX", zyx_rad)))
+    return euler.from_euler("ZYX", zyx_rad)[_SWAP_Y_AND_Z]
 
 
 def to_rotator_deg(turn: Floats) -> Floats:
-    in_unreal = rotations.from_xyzw(unreal_space.rotations_to_unreal_xyzw(turn[None]))
-    return _PITCH_YAW_ROLL_SIGNS * np.degrees(euler.to_continuous_zyx_rad(in_unreal[None])[0, 0, [1, 0, 2]])
+    zyx_rad = euler.to_continuous_zyx_rad(turn[_SWAP_Y_AND_Z][None, None])[0, 0]
+    return _PITCH_YAW_ROLL_SIGNS * np.degrees(zyx_rad[[1, 0, 2]])
 
 
 def _own(offsets: Offsets, bone_name: str) -> tuple[Floats, Floats]:

@@ -10,13 +10,14 @@ from mocara.authoring.pinning import TakePins, to_pin
 from mocara.authoring.posing.blending import influence
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.grip import grip_of
-from mocara.authoring.posing.keys import Keys
+from mocara.authoring.posing.keys import Keys, PoseKey
 from mocara.authoring.posing.take import PoseTake
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
 from mocara.motion.in_place import travel_m, with_travel
 from mocara.motion.pins import POSITION_TOLERANCE_M, ROTATION_TOLERANCE_DEG
+from mocara.motion.two_bone import reach
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin, part_joint, shape_key
 from mocara.retarget.source import SOMA
@@ -79,10 +80,13 @@ def pinned_keys(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     if overruled := _overruled(take, edits, keys, kept):
         notes.append("Where keys reach frames that the take already had pinned, those pins follow the keys.")
 
-    held = [
-        _pinned(take, edits, _held_frames(take, keys, part, frame_count), part)
-        for part in dict.fromkeys([None, *(take.bones[key.bone].part for key in keys)])
-    ]
+    # Shown only a hand or a foot, the model leans and twists the rest of the body far from the pose that was keyed.
+    # Moved hips are pinned alone, so that the legs bend under them.
+    parts = {key: take.bones[key.bone].part for key in keys}
+    by_part: dict[str | None, list[PoseKey]] = {None: [key for key in keys if parts[key] != "Hips"]}
+    by_part |= {part: [key for key in keys if parts[key] == part] for part in parts.values() if part}
+    last = min(frame_count, len(take.clip)) - 1
+    held = [_pinned(take, edits, _held_frames(own, last), part) for part, own in by_part.items()]
     own = pin_fields([each for each in (*overruled, *held) if each], take.humanoid, frame_count)
     own_exact = own["character_pins"]["pins"] if own["constraints"] else []
     fields = _joined(take, kept, path + own["constraints"], own_exact, take.record.request.constraint_preset)
@@ -144,11 +148,9 @@ def _earlier_pins(take: PoseTake, own_constraints: int, own_exact_pins: int) -> 
     return _Pins(constraints, exact[: -own_exact_pins or None])
 
 
-def _held_frames(take: PoseTake, keys: Keys, part: str | None, frame_count: int) -> Ints:
+def _held_frames(keys: list[PoseKey], last: int) -> Ints:
     """A key of which only the Ease In is left in the clip holds the last frame."""
-    last = min(frame_count, len(take.clip)) - 1
-    own = [key for key in keys if take.bones[key.bone].part == part]
-    return np.unique(np.array([min(frame, last) for key in own for frame in key.held], dtype=int))
+    return np.unique(np.array([min(frame, last) for key in keys for frame in key.held], dtype=int))
 
 
 def _overruled(take: PoseTake, edits: Edits, keys: Keys, earlier: _Pins) -> list[PinnedPoses]:
@@ -174,9 +176,21 @@ def _pinned(take: PoseTake, edits: Edits, frames: Floats | Ints, part: str | Non
         return None
     # The model knows only joint rotations, so a move that stretches a wrist would be lost on it.
     bent = replace(edits, keys=tuple(replace(key, two_bone_ik=True) for key in edits.keys))
-    return PinnedPoses(
-        frames / soma.FPS, _travelling(take, take.posed(bent, frames), frames), (part,) if part else None
-    )
+    poses = take.posed(bent, frames)
+    if part is None:
+        poses = _standing(take, poses, frames)
+    return PinnedPoses(frames / soma.FPS, _travelling(take, poses, frames), (part,) if part else None)
+
+
+def _standing(take: PoseTake, poses: Clip, frames: Floats | Ints) -> Clip:
+    """Lowered hips take the feet down with them, and a full-body pin must not hold those under the floor."""
+    body, own = take.humanoid.body, take.clip.poses_at(frames)
+    for leg in body.legs:
+        ankles_m, own_m = (each.positions_of_m([leg.end])[:, 0] for each in (poses, own))
+        lifts_m = np.maximum(np.minimum(own_m[:, 1], body.standing_heights_m[0]) - ankles_m[:, 1], 0)
+        if lifts_m.any():
+            poses = reach(poses, body, leg, ankles_m + lifts_m[:, None] * (0, 1, 0))
+    return poses
 
 
 def _travelling(take: PoseTake, poses: Clip, frames: Floats | Ints) -> Clip:

@@ -37,7 +37,10 @@ class PoseTake:
     def posed(self, edits: Edits, frames: Floats | Ints) -> Clip:
         """These frames under the keys. It takes as long on a clip of any length."""
         offsets = self.offsets(edits, frames)
-        poses = self.unbent(offsets, frames)
+        return self.bent(offsets, self.unbent(offsets, frames))
+
+    def bent(self, offsets: Offsets, poses: Clip) -> Clip:
+        """The `unbent` poses, after two-bone IK."""
         for bone, moves_m in zip(map(self.bones.__getitem__, offsets.bones), offsets.bent_moves_m, strict=True):
             if bone.limb and moves_m.any():
                 targets_m = poses.positions_of_m([bone.joint])[:, 0] + moves_m

@@ -58,7 +58,8 @@ class Layout:
 
     def key_handles(self, key: PoseKey, lane: int) -> dict[str, QPointF]:
         """Eases are at the bottom and Hold is at the top, so each can be reached when an ease is zero."""
-        start_px, _, held_px, end_px = self.key_edges_px(key)
+        start_px, line_px, held_px, end_px = self.key_edges_px(key)
+        start_px = min(start_px, line_px - _GRAB_PX)  # the line itself moves the key
         top_px, bottom_px = self.lane_top_px(lane) + 4, self.lane_top_px(lane) + LANE_PX - 5
         handles = {"ease_in": QPointF(start_px, bottom_px), "ease_out": QPointF(end_px, bottom_px)}
         if end_px - start_px >= _ROOM_FOR_HOLD_HANDLE_PX or self.frame_px(1) - self.zero_px >= _GRAB_PX:

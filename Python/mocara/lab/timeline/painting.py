@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from mocara.authoring.posing.keys import PoseKey
+from mocara.authoring.posing.keys import Keys, PoseKey
 from mocara.lab import theme
 from mocara.lab.bone_buttons import side_colour
 from mocara.lab.timeline.content import ANIMATION_LANE
@@ -18,7 +18,7 @@ _LABEL_EVERY_PX, _TICK_EVERY_PX = 56, 7
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
-def paint_still(painter: QPainter, layout: Layout) -> None:
+def paint_still(painter: QPainter, layout: Layout, keys: Keys) -> None:
     painter.fillRect(0, 0, layout.width_px, layout.height_px, theme.RECESSED)
     _lanes(painter, layout)
     _clip_to(painter, layout, 0)
@@ -29,7 +29,7 @@ def paint_still(painter: QPainter, layout: Layout) -> None:
     _clip_to(painter, layout, LANES_TOP_PX)
     _waypoints(painter, layout)
     lanes = {lane.bone: place for place, lane in enumerate(layout.content.lanes)}
-    for key in layout.content.keys:
+    for key in keys:
         if key.bone in lanes:
             _key(painter, layout, key, lanes[key.bone], selected=False)
 

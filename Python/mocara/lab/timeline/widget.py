@@ -60,7 +60,7 @@ class Timeline(QAbstractScrollArea):
         self._zoom = 1.0  # 1 shows it all
         self._drag: _Drag | None = None
         self._panned_from_px: float | None = None
-        self._still: tuple[Layout, QPixmap] | None = None  # so that playing repaints only the playhead
+        self._still: tuple[object, QPixmap] | None = None  # so that playing or dragging paints only what moves
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setAccessibleName("Timeline")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -85,6 +85,10 @@ class Timeline(QAbstractScrollArea):
         self._change(bones=bones, take_frames=frame_count, take_fps=fps)
 
     def set_edits(self, keys: Keys, waypoints: Waypoints, selected_bone: str | None) -> None:
+        looks = _timings(self.content.keys), self.content.waypoints, self.content.selected_bone
+        if looks == (_timings(keys), waypoints, selected_bone):  # as all through a gizmo drag
+            self.content = replace(self.content, keys=keys)
+            return
         newly_selected = selected_bone != self.content.selected_bone or len(keys) != len(self.content.keys)
         self._change(keys=keys, waypoints=waypoints, selected_bone=selected_bone)
         if newly_selected and selected_bone and (lane := self.shown().lane_of(selected_bone)) is not None:
@@ -113,17 +117,19 @@ class Timeline(QAbstractScrollArea):
         return QSize(800, LANES_TOP_PX + 7 * LANE_PX)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        layout, ratio = self.shown(), self.devicePixelRatioF()
-        if not self._still or self._still[0] != layout or self._still[1].devicePixelRatio() != ratio:
+        layout, ratio, selected = self.shown(), self.devicePixelRatioF(), self._selected_key()
+        keys = tuple(key for key in layout.content.keys if not (self._drag and self._drag.hit and key is selected))
+        looks = replace(layout, content=replace(layout.content, keys=())), layout.content.lanes, _timings(keys), ratio
+        if not self._still or self._still[0] != looks:
             picture = QPixmap(self.viewport().size() * ratio)
             picture.setDevicePixelRatio(ratio)
             with QPainter(picture) as painter:
                 painter.setFont(self.font())
-                painting.paint_still(painter, layout)
-            self._still = layout, picture
+                painting.paint_still(painter, layout, keys)
+            self._still = looks, picture
         with QPainter(self.viewport()) as painter:
             painter.drawPixmap(0, 0, self._still[1])
-            painting.paint_moving(painter, layout, self.frame, self._selected_key())
+            painting.paint_moving(painter, layout, self.frame, selected)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._size_scroll_bars()
@@ -302,3 +308,7 @@ class Timeline(QAbstractScrollArea):
         self._drag = None
         self.viewport().update()
         self.drag_cancelled.emit()
+
+
+def _timings(keys: Keys) -> list[tuple[str, int, int, int, int]]:
+    return [(key.bone, key.frame, key.ease_in, key.hold, key.ease_out) for key in keys]
