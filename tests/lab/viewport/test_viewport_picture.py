@@ -34,7 +34,7 @@ def test_an_outline_holds_both_circles_and_all_between_them_and_no_more(first, s
     direction = np.exp(1j * angle_rad)
     farthest = np.argmax((ends_px[0] / direction).real + radii_px[0])
     inside, outside = centre_px + 0.96 * radius_px * direction, (ends_px + 1.04 * radii_px * direction)[0, farthest]
-    for (outline,) in (paths.capsules(ends_px, radii_px), paths.hulls(ends_px, radii_px)):
+    for (outline,) in (paths.capsules(ends_px, radii_px), paths.hulls(ends_px, radii_px, 32)):
         polygon, rule = outline.toFillPolygon(), outline.fillRule()
         assert polygon.containsPoint(QPointF(inside.real, inside.imag), rule) or radius_px < 15  # flattened coarsely
         assert not polygon.containsPoint(QPointF(outside.real, outside.imag), rule)

@@ -72,7 +72,8 @@ def paint_dots(painter: QPainter, lens: Lens, posed: Posed, joints: list[int], c
 
 @cache
 def _dot(colour: str, radius_px: float, ratio: float) -> QImage:
-    image = QImage(*[math.ceil(_SPRITE_PX * ratio)] * 2, QImage.Format.Format_ARGB32_Premultiplied)
+    side_px = math.ceil(_SPRITE_PX * ratio)
+    image = QImage(side_px, side_px, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(ratio)
     image.fill(0)
     with QPainter(image) as painter:

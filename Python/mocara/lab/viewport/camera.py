@@ -17,7 +17,7 @@ UNREAL_AXES = [0, 2, 1]  # which of ours are Unreal's X, Y and Z
 VIEWS_DEG = {"front": (0, 6), "side": (-90, 6), "top": (0, 89.9), "persp": (-38, 15)}  # turn from the front, and pitch
 
 _FOCAL = 1.7  # in heights of the picture
-_NARROWEST = 1.5  # A picture that is taller than this many widths shows more, not larger.
+_NARROWEST = 1.35  # A picture that is taller than this many widths shows more, not larger.
 _RAD_PER_PX = 0.007
 _MAX_PITCH_RAD = np.radians(89.9)
 _DISTANCES_M = 0.15, 500.0

@@ -32,10 +32,10 @@ def paint_backdrop(painter: QPainter, lens: Lens) -> None:
     painter.drawImage(rect.topLeft(), _backdrop(rect.width(), rect.height(), painter.device().devicePixelRatioF()))
 
 
-def paint_grid(painter: QPainter, lens: Lens, stature_m: float) -> None:
+def paint_grid(painter: QPainter, lens: Lens, stature_m: float, *, sparse: bool = False) -> None:
     """Half-metre squares for a person, which double as the camera draws back. They fade away from its target."""
-    radius_m = max(1.2 * lens.camera.distance_m, 1.5 * stature_m)
-    step_m = 2.0 ** np.ceil(np.log2(radius_m / 11))
+    radius_m = max(1.15 * lens.camera.distance_m, 1.5 * stature_m)
+    step_m = 2.0 ** (np.ceil(np.log2(radius_m / 11)) + sparse)
     centre_m = lens.camera.target_m * (1, 0, 1)
     # Each line is cut into the stretch that lies in each ring, on either side of the middle.
     sideways_m = _LINES * step_m - centre_m[::2, None] % step_m
@@ -76,12 +76,12 @@ def paint_shadow(painter: QPainter, lens: Lens, ends_m: Floats, radii_m: Floats,
         box.append((low, high))
     cover = 1 - np.exp(-(bells[1].T * darkness.astype(np.float32)) @ bells[0])
     pixels = (cover * 190).astype(np.uint32) << 24
-    image = QImage(pixels.data, *pixels.shape, QImage.Format.Format_ARGB32_Premultiplied)
+    image = QImage(pixels.data, len(pixels), len(pixels), QImage.Format.Format_ARGB32_Premultiplied)
     (left, right_px), (top, bottom) = box
     painter.drawImage(QRectF(QPointF(left, top), QPointF(right_px, bottom)), image)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=6)
 def _backdrop(width_px: int, height_px: int, ratio: float) -> QImage:
     """A pool of light where a followed figure stands."""
     image = QImage(int(np.ceil(width_px * ratio)), int(np.ceil(height_px * ratio)), QImage.Format.Format_RGB32)

@@ -1,15 +1,15 @@
 """Paints a scene, from the back to the front."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QColor, QPainter
 
 from mocara.lab import theme
 from mocara.lab.viewport import floor, marks, paths
 from mocara.lab.viewport.bones import paint_dots
 from mocara.lab.viewport.camera import Lens
 from mocara.lab.viewport.scene import Scene
-from mocara.lab.viewport.skin import COLOURS_RGB, SMOOTH, Skin
+from mocara.lab.viewport.skin import COARSE, COLOURS_RGB, FINE, SMOOTH, Skin
 from mocara.lab.viewport.take import Posed
 from mocara.motion.mannequin import VISOR
 
@@ -28,7 +28,7 @@ def paint(scene: Scene, painter: QPainter) -> None:
         lens = scene.lens(index)
         painter.setClipRect(lens.rect)
         floor.paint_backdrop(painter, lens)
-        floor.paint_grid(painter, lens, scene.stature_m)
+        floor.paint_grid(painter, lens, scene.stature_m, sparse=len(scene.takes) > 2)
         if scene.takes:
             _paint_take(scene, painter, index, lens)
             _paint_label(scene, painter, index, lens.rect)
@@ -58,7 +58,7 @@ def _paint_take(scene: Scene, painter: QPainter, index: int, lens: Lens) -> None
             colours_rgb += share * (owners == joint)[:, None] * (_SELECTED_RGB - colours_rgb)
         if scene.shows_bones:
             colours_rgb *= 0.7
-    Skin(take.shape, posed.ends_m, lens).paint(painter, colours_rgb, fingers=len(scene.takes) == 1)
+    Skin(take.shape, posed.ends_m, lens, FINE if len(scene.takes) == 1 else COARSE).paint(painter, colours_rgb)
     if chosen:
         _paint_tools(scene, painter, lens, posed)
 
@@ -80,13 +80,11 @@ def _paint_tools(scene: Scene, painter: QPainter, lens: Lens, posed: Posed) -> N
 def _paint_label(scene: Scene, painter: QPainter, index: int, rect: QRect) -> None:
     marked = len(scene.takes) > 1 and index == scene.chosen
     if len(scene.takes) > 1:
-        pen = QPen(QColor(theme.ACCENT_HOVER if marked else theme.INPUT), 2)
-        pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setPen(pen)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(QRectF(rect).adjusted(marked, marked, -marked, -marked))
-        painter.setRenderHints(SMOOTH)
+        colour, width = QColor(theme.ACCENT_HOVER if marked else theme.INPUT), 2 if marked else 1
+        for x in (rect.left(), rect.right() + 1 - width):
+            painter.fillRect(x, rect.top(), width, rect.height(), colour)
+        for y in (rect.top(), rect.bottom() + 1 - width):
+            painter.fillRect(rect.left(), y, rect.width(), width, colour)
     if label := scene.captions[index]:
         fill = QColor(theme.ACCENT) if marked else _CHIP
         marks.paint_caption(painter, rect, complex(rect.x() + 8, rect.y() + 8), label, fill)

@@ -13,8 +13,6 @@ from mocara.motion.arrays import Floats
 _MOVE, _LINE, _CURVE, _CONTROL = range(4)
 _ELEMENT = np.dtype([("kind", "<i4"), ("at", "<c16")])
 _WINDING = np.array([0, Qt.FillRule.WindingFill.value], "<i4").tobytes()
-_AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
-_REACHES = np.stack([_AROUND.real, _AROUND.imag, np.ones(len(_AROUND))], axis=-1)
 _CAP = [_CURVE, _CONTROL, _CONTROL] * 2
 _CAPSULE = [_MOVE, *_CAP, _LINE, *_CAP]
 
@@ -37,11 +35,14 @@ def capsules(ends_px: Pixels, radii_px: Floats, starts: Iterable[int] = (0,)) ->
     return _read(caps_px.reshape(len(ends_px), len(_CAPSULE)), _CAPSULE, starts)
 
 
-def hulls(centres_px: Pixels, radii_px: Floats) -> list[QPainterPath]:
+def hulls(centres_px: Pixels, radii_px: Floats, corners: int) -> list[QPainterPath]:
     """For each row of `[N, circles]`, the convex outline around its circles."""
-    reach_px = np.stack([centres_px.real, centres_px.imag, radii_px], axis=1)
-    outermost = (_REACHES @ reach_px).argmax(axis=-1) + centres_px.shape[1] * np.arange(len(centres_px))[:, None]
-    return polylines(centres_px.take(outermost) + radii_px.take(outermost) * _AROUND, range(len(centres_px)))
+    around = np.exp(2j * np.pi / corners * np.arange(corners))
+    reach_px = np.array([around.real, around.imag, np.ones(corners)]).T @ np.stack(
+        [centres_px.real, centres_px.imag, radii_px], axis=1
+    )
+    outermost = reach_px.argmax(axis=-1) + centres_px.shape[1] * np.arange(len(centres_px))[:, None]
+    return polylines(centres_px.take(outermost) + radii_px.take(outermost) * around, range(len(centres_px)))
 
 
 def ribbons(lines_px: Pixels, width_px: float, starts: Iterable[int] = (0,)) -> list[QPainterPath]:

@@ -18,7 +18,7 @@ from mocara.motion.mannequin import PERSON_M
 
 MAX_TAKES = 4
 
-_FRAMED = 1.3  # heights of the figure in a picture's
+_FRAMED = 1.15  # the picture's height, in diagonals of the box around what is focused
 _ROOM, _ROOM_MIDDLE = 1.45, 0.56  # in statures: the picture at first, which has room for raised arms
 
 
@@ -95,7 +95,9 @@ class Scene:
         if self.take:
             ends_m = self.posed().ends_m
             low_m, high_m = ends_m.min(axis=(0, 1)), ends_m.max(axis=(0, 1))
-            self._frame((low_m + high_m) / 2, _FRAMED * max((high_m - low_m).max(), 0.6 * self.stature_m))
+            self._frame(
+                (low_m + high_m) / 2, _FRAMED * max(float(np.linalg.norm(high_m - low_m)), 0.6 * self.stature_m)
+            )
 
     def frame_bone(self) -> None:
         if (joint := self.shown_selection()) is not None:

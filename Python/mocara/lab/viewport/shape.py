@@ -33,10 +33,12 @@ class Shape:
     bones: Ints  # [C], the joint that turns each capsule
     runs_on: Bools  # [C, 2]: whether an end leads straight into another capsule, so that it is not shaded as a ball
     piece_starts: Ints  # [P], the first capsule of each
+    piece_counts: Ints  # [P]
     piece_balls: Ints  # [P, most]: each piece's ends among all [C * 2], with the last repeated to fill the row
     open_pieces: Bools  # [P]: drawn as its capsules, and not as the convex outline around them
     piece_tiles: Ints  # [P], never falling
     tile_starts: Ints  # [L]
+    tile_counts: Ints  # [L]
     melts: Bools  # [L, C]: a tile's own capsules and those that touch them, so that no seam shows between pieces
 
 
@@ -95,10 +97,12 @@ class _Builder:
             bones=joints[:, 0],
             runs_on=runs_on,
             piece_starts=piece_starts,
+            piece_counts=piece_stops - piece_starts,
             piece_balls=np.minimum(balls, 2 * piece_stops[:, None] - 1),
             open_pieces=pieces[piece_starts] == _FINGERS,
             piece_tiles=tile_of[piece_starts],
             tile_starts=tile_starts,
+            tile_counts=own.sum(axis=1),
             melts=own @ touch,
         )
 
@@ -127,9 +131,9 @@ class _Builder:
 
     def _part_of(self, trunk: Trunk, start: int, end: int) -> tuple[str, str]:
         """The tile and piece of a capsule of the trunk or head. Each piece must stay about convex as it bends."""
-        if end in trunk.neck:
-            return "head", "skull" if start == end else "neck"
-        if any(end in arm for arm in trunk.arms):
+        if start in trunk.neck:
+            return ("head", "skull") if start == end else (_TRUNK, "neck")
+        if any(end in chain for chain in (*trunk.arms, trunk.neck)):
             return _TRUNK, _SHOULDERS
         height_m = length(self._figure.span_m(trunk.hips, start)) / self._size
         return _TRUNK, "1 pelvis" if height_m < 0.06 else "2 belly" if height_m < 0.2 else "3 chest"

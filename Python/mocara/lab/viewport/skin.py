@@ -19,11 +19,22 @@ COLOURS_RGB = np.array([(222, 225, 232), (168, 202, 244), (242, 200, 168), (30, 
 SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 _F = np.float32
-_CELLS = 17  # along each side of a tile, whose outer cells lie just outside the outline
-_STEPS = (np.arange(_CELLS, dtype=_F) - 1) / (_CELLS - 3)
-_GRID = np.stack([np.tile(_STEPS, _CELLS), np.repeat(_STEPS, _CELLS), np.ones(_CELLS**2, dtype=_F)])
+_UNBOUNDED = np.array([-np.inf, np.inf], dtype=_F)
 _MELT = 3.2  # Lower makes capsules run together more softly.
 _SHADES = 128  # along each side of the table of light
+
+
+class Detail:
+    def __init__(self, *, cells: int, corners: int, fingers: bool) -> None:
+        self.cells = cells  # along each side of a tile, whose outer cells lie just outside the outline
+        self.corners = corners  # of an outline
+        self.fingers = fingers  # or else mittens
+        steps = (np.arange(cells) - 1) / (cells - 3)
+        self.grid = np.array([np.tile(steps, cells), np.repeat(steps, cells), np.ones(cells**2)], dtype=_F)
+
+
+FINE = Detail(cells=17, corners=32, fingers=True)
+COARSE = Detail(cells=13, corners=20, fingers=False)  # for takes side by side, which are smaller
 
 
 def _light_table() -> Floats:
@@ -48,21 +59,20 @@ _LIGHT = _light_table()
 class Skin:
     """A shape in one pose, through one lens."""
 
-    def __init__(self, shape: Shape, ends_m: Floats, lens: Lens) -> None:
-        self._shape = shape
+    def __init__(self, shape: Shape, ends_m: Floats, lens: Lens, detail: Detail = FINE) -> None:
+        self._shape, self._detail = shape, detail
         self._ends_px, self._depths_m = lens.project(ends_m)
-        self._seen = (self._depths_m > NEAR_M + shape.mannequin.radii_m).all(axis=1)
+        self._seen: Bools = np.asarray((self._depths_m > NEAR_M + shape.mannequin.radii_m).all(axis=1))
         self._radii_px = np.maximum(shape.mannequin.radii_m * lens.focal_px / self._depths_m, 0.4)
 
-    def paint(self, painter: QPainter, colours_rgb: Floats, *, fingers: bool = True) -> None:
-        """`colours_rgb` `[C, 3]` run into each other where capsules meet. Without `fingers`, hands are mittens."""
-        shape, starts = self._shape, self._shape.piece_starts
+    def paint(self, painter: QPainter, colours_rgb: Floats) -> None:
+        """`colours_rgb` `[C, 3]` run into each other where capsules meet."""
+        shape, starts, cells = self._shape, self._shape.piece_starts, self._detail.cells
         pixels, frames = self._tiles(colours_rgb)
         transforms = [QTransform(*each) for each in frames]
-        brush = QBrush(QImage(pixels.data, _CELLS, len(pixels) // _CELLS, QImage.Format.Format_RGB32))
-        outlines = self._outlines(fingers)
-        depths_m = np.add.reduceat(self._depths_m.sum(axis=1), starts) / np.diff(starts, append=len(self._seen))
-        order = np.argsort(-depths_m)
+        brush = QBrush(QImage(pixels.data, cells, len(pixels) // cells, QImage.Format.Format_RGB32))
+        outlines = self._outlines()
+        order = np.argsort(-np.add.reduceat(self._depths_m.ravel(), 2 * starts) / shape.piece_counts)
         for piece in order[np.logical_and.reduceat(self._seen, starts)[order]].tolist():
             brush.setTransform(transforms[shape.piece_tiles[piece]])
             painter.fillPath(outlines[piece], brush)
@@ -80,12 +90,12 @@ class Skin:
         bulges_m = self._shape.mannequin.radii_m[hit].mean(axis=1) * np.sqrt(inside[hit])
         return int(hit[np.argmin(self._depths_m[hit].mean(axis=1) - bulges_m)])
 
-    def _outlines(self, fingers: bool) -> list[QPainterPath]:
+    def _outlines(self) -> list[QPainterPath]:
         """One convex outline is smoother than the capsules inside it, and much quicker to fill."""
-        shape = self._shape
-        outlines = paths.hulls(self._ends_px.take(shape.piece_balls), self._radii_px.take(shape.piece_balls))
-        if fingers and (pieces := np.flatnonzero(shape.open_pieces).tolist()):
-            runs = [range(balls[0] // 2, balls[-1] // 2 + 1) for balls in shape.piece_balls[pieces].tolist()]
+        shape, balls = self._shape, self._shape.piece_balls
+        outlines = paths.hulls(self._ends_px.take(balls), self._radii_px.take(balls), self._detail.corners)
+        if self._detail.fingers and (pieces := np.flatnonzero(shape.open_pieces).tolist()):
+            runs = [range(row[0] // 2, row[-1] // 2 + 1) for row in balls[pieces].tolist()]
             capsules, starts = list(chain(*runs)), accumulate(map(len, runs[:-1]), initial=0)
             shapes = paths.capsules(self._ends_px[capsules], self._radii_px[capsules], starts)
             for piece, outline in zip(pieces, shapes, strict=True):
@@ -94,8 +104,7 @@ class Skin:
 
     def _tiles(self, colours_rgb: Floats) -> tuple[np.ndarray, list[list[float]]]:
         """The pixels of all tiles, one below the other, and for each the transform that lays it on the screen."""
-        starts = self._shape.tile_starts
-        counts = np.diff(starts, append=len(self._seen))
+        starts, counts, cells = self._shape.tile_starts, self._shape.tile_counts, self._detail.cells
         # A tile is turned to lie along its capsules, and just covers them.
         along = np.exp(1j * np.angle(self._ends_px[starts + counts - 1, 1] - self._ends_px[starts, 0]))
         turned = (self._ends_px / np.repeat(along, counts)[:, None]).view(float).reshape(-1, 2, 2)
@@ -108,8 +117,8 @@ class Skin:
         pixels = np.full((len(x), 4), 255, dtype=np.uint8)
         pixels.T[:3] = np.minimum(_LIGHT.take(y * _SHADES + x, axis=1) * colours, _F(255))
 
-        across, down = across / (_CELLS - 3), down / (_CELLS - 3)
-        origins = origins - 1.5 * (across + down) - down * _CELLS * np.arange(len(starts))
+        across, down = across / (cells - 3), down / (cells - 3)
+        origins = origins - 1.5 * (across + down) - down * cells * np.arange(len(starts))
         return pixels, np.stack([across, down, origins], axis=1).view(float).tolist()
 
     def _melted(self, origins: Pixels, across: Pixels, down: Pixels, colours_rgb: Floats) -> tuple[Floats, Floats]:
@@ -121,7 +130,7 @@ class Skin:
         lengths_px = np.maximum(np.abs(spans_px), 0.1)
         headings = np.exp(1j * np.angle(spans_px))
         frames = np.array([across[tiles], down[tiles], origins[tiles] - ends_px[:, 0]]) / headings
-        along, aside = np.array([frames.real.T, frames.imag.T], dtype=_F) @ _GRID
+        along, aside = np.array([frames.real.T, frames.imag.T], dtype=_F) @ self._detail.grid
         length, radius, taper = np.array(
             [lengths_px, radii_px[:, 0], (radii_px[:, 1] - radii_px[:, 0]) / lengths_px], dtype=_F
         )[..., None]
@@ -134,7 +143,7 @@ class Skin:
         weights += aside * aside
         weights /= radii * radii * _F(-1 / _MELT)
         np.exp(np.maximum(weights, _F(-50), out=weights), out=weights)
-        least, most = np.where(self._shape.runs_on[capsules], _F(0), _F([-np.inf, np.inf])).T[..., None]
+        least, most = np.where(self._shape.runs_on[capsules], _F(0), _UNBOUNDED).T[..., None]
         np.minimum(np.maximum(along, least, out=along), most, out=along)
         along *= weights
         aside *= weights

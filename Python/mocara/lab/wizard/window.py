@@ -156,7 +156,8 @@ class WizardWindow(QDialog):
 
 
 def _button(text: str, tip: str, action: Callable[[], None]) -> QPushButton:
-    button = QPushButton(text, autoDefault=False, toolTip=theme.tip(tip))  # Enter belongs to the list of bones
+    button = QPushButton(text, autoDefault=False)  # Enter belongs to the list of bones
+    button.setToolTip(theme.tip(tip))
     button.clicked.connect(action)
     return button
 
