@@ -19,7 +19,6 @@ from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MIN_SECONDS
 from mocara.authoring.source_motion import read_source_motion
 from mocara.authoring.stored_clips import StoredPose
 from mocara.motion import rotations, soma
-from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.frames import cut, hips_m, moved, sampled
@@ -74,7 +73,7 @@ def bridge(first: Original, second: Original, seconds: float, **fields: Any) -> 
     """
     _check_new_seconds(seconds)
     _check_length(first.seconds + seconds + second.seconds)
-    second = _like(second, first)
+    second = _like(second.without_rest_frame(), first)
     in_place = first.own.removed_travel_m is not None or second.own.removed_travel_m is not None
 
     def canvas(before: Clip, humanoid: Humanoid) -> Canvas:
@@ -110,9 +109,10 @@ def final_clip(
 ) -> Finished:
     """A take's `.npz` on the character. Without one, an edit is on its original's skeleton, and any other on SOMA."""
     motion = read_source_motion(take_file)
-    edit = motion.joins.request.edit if motion.joins else None
-    if character is None and motion.joins and edit and edit.own and (canvas := motion.joins.own_canvas):
-        character = recognise_clip(cut(canvas.clip, np.flatnonzero(canvas.kept)))
+    if motion.joins and (edit := motion.joins.request.edit) and edit.own and (own := motion.joins.own_canvas):
+        character = character or recognise_clip(cut(own.clip, np.flatnonzero(own.kept)))
+        if is_same_rig(own.clip.skeleton, character.skeleton):
+            fps = fps or own.clip.fps
     if character is None and fps in (None, motion.clip.fps):
         return Finished(motion.clip, measure(motion.clip, SOMA.body, motion.pins.on_soma))
     return (motion.at_rate(fps) if fps else motion).on(character or SOMA, foot_planting)
@@ -181,11 +181,11 @@ def _following(before: Clip, gap_s: float, after: Clip, humanoid: Humanoid) -> C
     if after.removed_travel_m is not None:
         return replace(after, removed_travel_m=after.removed_travel_m + shift_m)
     followed = moved(after, shift_m, turn_rad)
-    if any(np.ptp(root_track_of(clip, humanoid)[0], axis=0).any() for clip in (before, after)):
-        return followed
-    rests = np.abs(root_track_of(before, humanoid)[0]).max() < 1e-6 and _wanders(before_m, humanoid)
-    return with_root_motion(followed, humanoid, travelling=False) if rests else followed
+    carried = any(_hips_carry_travel(clip, humanoid) for clip in (before, after))
+    return with_root_motion(followed, humanoid, travelling=False) if carried else followed
 
 
-def _wanders(path_m: Floats, humanoid: Humanoid) -> bool:
-    return bool(np.linalg.norm(path_m, axis=-1).max() > _OVER_THE_ROOT_LEGS * humanoid.leg_length_m)
+def _hips_carry_travel(clip: Clip, humanoid: Humanoid) -> bool:
+    """Whether its root rests at the origin while the body is somewhere else."""
+    away_m = np.linalg.norm(hips_m(clip, humanoid.roles.hips)[:, ::2], axis=-1).max()
+    return not root_track_of(clip, humanoid)[0].any() and away_m > _OVER_THE_ROOT_LEGS * humanoid.leg_length_m

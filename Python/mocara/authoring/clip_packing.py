@@ -14,7 +14,7 @@ from mocara.motion.splicing import Canvas
 from mocara.motion.tips import TippedSkeleton, tip_offsets_m
 from mocara.runtime.errors import InputError
 
-_ROUNDING = 5e-7  # of a float32 file, by which a bone that holds still seems to move
+_ROUNDING = 5e-7  # of a take's float32 file, by which SOMA's fingers seem to move
 _DAMAGED = "A clip that the request carries is damaged. Make the request again."
 
 
@@ -22,7 +22,8 @@ def pack(clip: Clip) -> StoredClip:
     """The clip must have its contacts."""
     assert clip.foot_contacts is not None
     skeleton, removed_m = clip.skeleton, clip.removed_travel_m
-    turning, sliding = _varying(clip.local_rotations), _varying(clip.local_translations_m)
+    still = _ROUNDING if as_soma(skeleton) else 0.0
+    turning, sliding = (_varying(tracks, still) for tracks in (clip.local_rotations, clip.local_translations_m))
     size = 32 / 3 * len(clip) * (4 * len(turning) + 3 * len(sliding) + 7) + 200 * len(skeleton)
     if size > MAX_STORED_BYTES or len(clip) * len(skeleton) > MAX_JOINT_FRAMES:
         raise InputError(
@@ -86,8 +87,8 @@ def pack_canvas(canvas: Canvas) -> StoredCanvas:
     return StoredCanvas(clip=pack(canvas.clip), start=canvas.start, stop=canvas.stop)
 
 
-def _varying(tracks: Floats) -> list[int]:
-    joints: list[int] = np.flatnonzero(np.ptp(tracks, axis=0).reshape(tracks.shape[1], -1).max(1) > _ROUNDING).tolist()
+def _varying(tracks: Floats, still: float) -> list[int]:
+    joints: list[int] = np.flatnonzero(np.ptp(tracks, axis=0).reshape(tracks.shape[1], -1).max(1) > still).tolist()
     return joints
 
 

@@ -49,8 +49,8 @@ def locomotion_set(
     for speed_m_s in speeds_m_s:
         if speed_m_s and not slowest_m_s <= speed_m_s <= fastest_m_s:
             raise InputError(
-                f"A speed of {speed_m_s:g} cannot be made. Give metres a second, from {slowest_m_s:.2f} to "
-                f"{fastest_m_s:.1f} for a character of this size."
+                f"A speed of {speed_m_s:g} m/s cannot be made. It must be from {slowest_m_s:.2f} to "
+                f"{fastest_m_s:.1f} m/s for a character of this size."
             )
     if odd := [angle for angle in directions_deg if not -360 <= angle <= 360]:
         raise InputError(f"{odd[0]:g} is no direction. Give degrees: 0 is forward, 90 right, 180 back and -90 left.")

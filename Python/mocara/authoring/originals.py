@@ -21,6 +21,9 @@ from mocara.retarget.source import SOMA
 from mocara.retarget.transfer import size_ratio, transfer
 from mocara.runtime.errors import InputError
 
+_REST_FRAME_CHECKED = 5
+_JUMP, _JUMP_LEGS = 5, 0.1  # times any later step, and in leg lengths
+
 
 @dataclass(frozen=True, eq=False)
 class Original:
@@ -63,6 +66,16 @@ class Original:
     def is_on_soma(self) -> bool:
         """Whether SOMA's version is all that there is to keep."""
         return as_soma(self.clip.skeleton) is soma.SOMA77 and bool(np.isclose(self.clip.fps, soma.FPS, rtol=1e-4))
+
+    def without_rest_frame(self) -> "Original":
+        """Many capture files start with one frame of a T-pose, which no motion should lead into."""
+        if len(self.clip) < _REST_FRAME_CHECKED or self.take is not None:
+            return self
+        joints_m = cut(self.clip, slice(_REST_FRAME_CHECKED)).positions_of_m(self.humanoid.body.main_joints)
+        first_m, *later_m = np.linalg.norm(np.diff(joints_m, axis=0), axis=-1).mean(axis=1)
+        if first_m < max(_JUMP * max(later_m), _JUMP_LEGS * self.humanoid.leg_length_m):
+            return self
+        return Original(cut(self.clip, slice(1, None)), self.humanoid, self.name)
 
 
 def open_original(path: Path, character: Humanoid | None = None, fps: float | None = None) -> Original:

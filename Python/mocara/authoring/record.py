@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -102,9 +103,15 @@ def read_record(path: Path) -> Record:
 
 
 def record_of(candidate_file: Path) -> Path | None:
-    """The record beside a file that is named as a candidate is."""
+    """The record beside a file that is named as a candidate is, or that a shot list made."""
     named = re.fullmatch(r"mocara_([0-9a-f]{12})_c[0-9]{2}", candidate_file.stem)
-    return path if named and (path := candidate_file.with_name(record_name(named[1]))).is_file() else None
+    if named and (path := candidate_file.with_name(record_name(named[1]))).is_file():
+        return path
+    with suppress(OSError):
+        own = candidate_file.with_suffix(".json")
+        if own.is_file() and own.stat().st_size <= MAX_RECORD_BYTES and b'\n "shot": {' in own.read_bytes():
+            return own
+    return None
 
 
 def candidate_name(job_id: str, index: int, suffix: str) -> str:

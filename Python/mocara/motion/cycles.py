@@ -76,10 +76,14 @@ def against_bar(loop: Clip, body: Body) -> Floats:
 def calmed(loop: Clip, body: Body, tidy: Work) -> Clip:
     """With its seam under the bar. `tidy` puts back what softening disturbs, such as planted feet."""
 
-    def soften(clip: Clip, firmness_s: float) -> Clip:
-        return as_cycle(clip, body.hips, lambda laps, at: tidy(seams.softened(laps, at.tolist(), firmness_s), at))
+    def soften(clip: Clip, firmness_s: float, then_tidy: bool) -> Clip:
+        def work(laps: Clip, starts: Ints) -> Clip:
+            soft = seams.softened(laps, starts.tolist(), firmness_s)
+            return tidy(soft, starts) if then_tidy else soft
 
-    return seams.calmest(loop, lambda clip: float(against_bar(clip, body)[0]), soften)
+        return as_cycle(clip, body.hips, work)
+
+    return seams.calmest(loop, lambda clip: (float(against_bar(clip, body)[0]), 0.0), soften)
 
 
 def path_m(loop: Clip, hips: int, steady: bool = False) -> Floats:

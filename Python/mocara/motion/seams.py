@@ -17,7 +17,9 @@ _PERCENTILE = 95
 _STILL_M_S2 = 1e-3
 _NEAR_S, _REACH_S = 0.11, 0.2
 _STENCIL = 1, -2, 1
-_ROUNDS_S = 0.04, 0.055, 0.075, 0.1, 0.14, 0.2, 0.3
+_TIDY_ROUNDS_S = 0.04, 0.06, 0.09, 0.14
+_LAST_ROUNDS_S = tuple(0.008 * 1.35 ** np.arange(14))
+_UNSEEN = 0.3  # of the bar: so small an excess beside a seam is not worth moving a planted foot
 
 
 def roughness_m_s2(clip: Clip, body: Body) -> Floats:
@@ -57,14 +59,33 @@ def _distances_s(frames: Sequence[int], clip: Clip) -> Floats:
 
 
 def calmest(
-    clip: Clip, ratio: Callable[[Clip], float], soften: Callable[[Clip, float], Clip], aim: float = AIM
+    clip: Clip,
+    ratios: Callable[[Clip], tuple[float, float]],
+    soften: Callable[[Clip, float, bool], Clip],
+    aim: float = AIM,
 ) -> Clip:
-    """The clip, softened no more than its seams need. If no round meets the aim, the nearest."""
-    best, least = clip, ratio(clip)
-    for firmness_s in _ROUNDS_S:
-        if least <= aim:
+    """The clip, softened no more than its seams need; or, if no round is enough, the nearest.
+
+    `ratios` are those on the seams and beside them. `soften` gets a firmness, and whether to clean up afterwards. Where
+    clean-up itself makes the jolt, as when a foot strikes the floor on a seam, the last rounds go without it.
+    """
+
+    def excess(clip: Clip) -> tuple[float, float]:
+        on_seams, beside = ratios(clip)
+        return max(on_seams - aim, 0), max(beside - 1, 0)
+
+    best, least = clip, excess(clip)
+    for firmness_s in _TIDY_ROUNDS_S:
+        if not any(least):
             break
-        clip = soften(clip, firmness_s)
-        if (now := ratio(clip)) < least:
+        clip = soften(clip, firmness_s, True)
+        if sum(now := excess(clip)) < sum(least):
+            best, least = clip, now
+    tidiest = best
+    for firmness_s in _LAST_ROUNDS_S:
+        if not least[0] and least[1] < _UNSEEN:
+            break
+        clip = soften(tidiest, firmness_s, False)
+        if (now := excess(clip)) < least:
             best, least = clip, now
     return best

@@ -16,7 +16,7 @@ from mocara.motion.smoothing import spread
 from mocara.motion.stepping import with_missing_steps
 
 CONTEXT_FRAMES = 5  # kept frames on each side that the model is shown, as many as join two prompts
-_SEAM_FIRST = 100  # any clip whose seams meet the aim is better than one whose seams do not
+_STOPPING = (0.1, 2.5), (0.08, 0.22)  # from a foot's speed in legs a second to the seconds that it needs to stop
 _FADE_S = 0.25, 0.15  # of `stiffness_bands`
 
 
@@ -124,6 +124,23 @@ def with_joints_of(clip: Clip, other: Clip, joints: Sequence[int]) -> Clip:
     return replace(clip, local_rotations=local_rotations, local_translations_m=translations_m)
 
 
+def _with_moving_feet_free(near: Canvas, new: Clip, body: Body) -> tuple[Canvas, Clip]:
+    """A foot that is moving as it crosses a seam is not planted, whatever is said of it, until it can have stopped."""
+    if near.clip.foot_contacts is None or new.foot_contacts is None:
+        return near, new
+    steps_m = np.linalg.norm(np.diff(near.clip.positions_of_m(body.contact_joints), axis=0), axis=-1)
+    speeds_legs_s = steps_m * new.fps / body.leg_length_m
+    stopping = new.fps * np.interp(speeds_legs_s, *_STOPPING) * (speeds_legs_s > _STOPPING[0][0])
+    frames, free = np.arange(len(new))[:, None], np.zeros_like(new.foot_contacts)
+    if near.start > 1:
+        free |= (near.start - 1 <= frames) & (frames < near.start - 1 + stopping[near.start - 2])
+    if near.stop < len(new) - 1:
+        free |= (near.stop - 1 - stopping[near.stop] < frames) & (frames < near.stop)
+    free[: max(near.start - 1, 0)] = free[near.stop :] = False
+    old = replace(near.clip, foot_contacts=near.clip.foot_contacts & ~free)
+    return replace(near, clip=old), replace(new, foot_contacts=new.foot_contacts & ~free)
+
+
 def splice(canvas: Canvas, new: Clip, body: Body, tidy: Callable[[Clip], Clip] | None, aim: float = seams.AIM) -> Clip:
     """The whole clip, with `new` in its gap and both seams under the bar. It plays in place if the canvas does.
 
@@ -132,7 +149,7 @@ def splice(canvas: Canvas, new: Clip, body: Body, tidy: Callable[[Clip], Clip] |
     near, window = canvas.cropped(), canvas.window
     at, old_roughness = near.seam_frames, seams.roughness_m_s2(canvas.clip, body)
     elsewhere = old_roughness[: window.start], old_roughness[window.stop - 2 :]
-    travelling = replace(near, clip=with_travel(near.clip))
+    travelling, new = _with_moving_feet_free(replace(near, clip=with_travel(near.clip)), new, body)
     beside = [frame for frame in seams.around(at, near.clip) if not near.kept[frame]]
 
     def played(clip: Clip) -> Clip:
@@ -141,18 +158,19 @@ def splice(canvas: Canvas, new: Clip, body: Body, tidy: Callable[[Clip], Clip] |
         removed_m = near.eased_track(travel_m(hips_m(clip, body.hips), clip.fps), near.clip.removed_travel_m)
         return near.restored(replace(with_hips_shifted(clip, body.hips, -removed_m), removed_travel_m=removed_m))
 
-    def ratio(clip: Clip) -> float:
+    def ratios(clip: Clip) -> tuple[float, float]:
         shares = seams.against_bar(np.concatenate([seams.roughness_m_s2(played(clip), body), *elsewhere]))
         on_seams, off_seams = (shares[np.array(frames, dtype=int) - 1].max(initial=0) for frames in (at, beside))
-        return float(max(on_seams, off_seams * aim) if on_seams <= aim else on_seams + _SEAM_FIRST)
+        return float(on_seams), float(off_seams)
 
     def tidied(clip: Clip) -> Clip:
         return travelling.restored(tidy(travelling.restored(clip))) if tidy else travelling.restored(clip)
 
-    def soften(clip: Clip, firmness_s: float) -> Clip:
-        return tidied(seams.softened(clip, at, firmness_s, near.kept))
+    def soften(clip: Clip, firmness_s: float, then_tidy: bool) -> Clip:
+        soft = seams.softened(clip, at, firmness_s, near.kept)
+        return tidied(soft) if then_tidy else soft
 
     eased = travelling.eased(new)
     if tidy:
         eased = with_missing_steps(eased, body, near.start - 1, near.stop)
-    return canvas.around(played(seams.calmest(tidied(eased), ratio, soften, aim)))
+    return canvas.around(played(seams.calmest(tidied(eased), ratios, soften, aim)))

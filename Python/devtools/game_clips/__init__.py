@@ -1,0 +1,1 @@
+"""Measuring loops, edits, end poses and locomotion sets against their bars."""
