@@ -232,6 +232,18 @@ def test_the_preview_is_the_configured_blueprint_or_a_metahuman_on_the_skeleton(
     assert all(worst_cm(actor._component(part), clip, 0) < 1e-3 for part in ("Body", "Face", "Torso"))
 
 
+def test_a_preview_that_the_editor_refuses_is_reported_once_and_the_lab_goes_on(open_editor, clip_file):
+    editor = open_editor()
+    editor.broken["set_bone_transform_by_name"] = lambda: 1 / 0
+    lab = open_lab(editor)
+    show_file(editor, lab, clip_file)
+    lab.playback.scrub(5)
+    user.press(lab.takes_panel.load)
+    assert settled(editor).status.text().startswith("Saved") and previews(editor) == []
+    (warning,) = problems(editor)
+    assert "cannot be previewed in the level" in warning
+
+
 def test_without_a_target_takes_are_on_soma_until_the_settings_name_one(open_editor):
     editor = open_editor(mannequin=False)
     lab = open_lab(editor)

@@ -33,13 +33,15 @@ class EditorHost:
         self.output_dir = output_dir(self.settings_dir)
         self._preview = Preview()
         self._target: Target | None = None
+        self._latest_search = object()
         self._chosen_mesh = ""  # in place of the TargetMesh setting
         self._setting_when_chosen: str | None = None
 
     def choose_mesh(self, path: str) -> bool:
         """Whether that changes the character. An empty path is the project's target."""
+        earlier = self._chosen_mesh or (self._target and assets.path_of(self._target.mesh))
         self._chosen_mesh, self._setting_when_chosen = path.partition(".")[0], None
-        return self._target is None or assets.path_of(self._target.mesh) != self._chosen_mesh
+        return earlier != self._chosen_mesh
 
     def character(self) -> Future[Character]:
         return promised(self._character())
@@ -90,16 +92,18 @@ class EditorHost:
         start(run())
 
     def _character(self) -> Steps[Character]:
+        self._latest_search = search = object()
+        target, configured = None, ""
         try:
             project = yield from open_project()
             target = yield from find_target(project, self._mesh_for(project))
+            found, configured = Character(target.name, target.humanoid), project.settings.preview_character_class
         except MocaraError as error:
-            self._target = None
-            self._preview.cast(None)
-            return Character("SOMA", SOMA, f"{error} Until then, takes are shown and imported on SOMA.")
-        self._target = target
-        self._preview.cast(target, project.settings.preview_character_class)
-        return Character(target.name, target.humanoid)
+            found = Character("SOMA", SOMA, f"{error} Until then, takes are shown and imported on SOMA.")
+        if search is self._latest_search:  # the Lab too ignores an older answer that comes late
+            self._target = target
+            self._preview.cast(target, configured)
+        return found
 
     def _mesh_for(self, project: Project) -> str | None:
         """A change of the setting is the newer wish."""

@@ -91,6 +91,8 @@ class Preview:
         except Exception as error:  # it would fail again on every frame
             self._given_up = True
             log.warn(f"The character cannot be previewed in the level. {dispatcher.explained(error)}")
+            for puppet in self._puppets.values():
+                puppet.hide(True)
         finally:
             self._queued = False
 
