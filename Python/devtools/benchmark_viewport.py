@@ -44,7 +44,7 @@ def _measure(application: QApplication, data: Path, humanoid: Humanoid) -> dict[
         clip = transfer(on_soma(read_clip(data / "kimodo-examples" / name / "motion.npz")), SOMA, humanoid)
         there_and_back = np.abs(np.arange(_FRAMES) % (2 * len(clip) - 2) - (len(clip) - 1))
         takes.append(Take(clip.poses_at(there_and_back), humanoid, name))
-    viewport, clip, arm = Viewport(), takes[0].clip, humanoid.body.arms[1].upper
+    viewport, clip, hips = Viewport(), takes[0].clip, humanoid.roles.hips
     theme.apply(viewport)
     viewport.resize(1920, 1080)
     viewport.set_bones({joint: str(joint) for joint in humanoid.body.main_joints})
@@ -64,16 +64,18 @@ def _measure(application: QApplication, data: Path, humanoid: Humanoid) -> dict[
         viewport.set_frame(frame)
 
     def edit(frame: int) -> None:
+        """Turning the hips leaves a ghost of the whole figure."""
         turns = clip.local_rotations[frame].copy()
-        turns[arm] = turns[arm] @ rotations.about_up(np.array(0.8))
+        turns[hips] = turns[hips] @ rotations.about_up(np.array(0.5))
         viewport.set_frame(frame, (turns, clip.local_translations_m[frame]))
 
     viewport.set_takes(takes[:1])
     figures = {"One take": timed(viewport.set_frame), "One take, orbiting": timed(orbit)}
     viewport.reset_view()
-    viewport.select_bone(arm)
+    viewport.select_bone(hips)
+    figures["One take with gizmo and ghost"] = timed(edit)
     viewport.set_show_bones(True)
-    figures["One take with gizmo, ghost and bones"] = timed(edit)
+    figures["The same with bones shown"] = timed(edit)
     viewport.set_show_bones(False)
     viewport.set_takes(takes)
     figures["Four takes with gizmo"] = timed(viewport.set_frame)

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from mocara.lab.viewport import painting, paths
 from mocara.lab.viewport.take import Poser, Take
@@ -24,20 +23,22 @@ from tests.lab.viewport.looking import JOINTS, click, colour_at, heard, middle_m
 from tests.moving_figure import moving_figure
 
 FLOOR = 95  # no brighter than this
-circles = st.tuples(st.complex_numbers(max_magnitude=100), st.floats(2, 40))
+circles = st.tuples(st.complex_numbers(max_magnitude=25), st.floats(2, 20))
 
 
-@given(circles, circles, st.floats(0, 1), st.floats(0, 7))
-def test_an_outline_holds_both_circles_and_all_between_them_and_no_more(first, second, share, angle_rad):
+@given(circles, circles)
+def test_an_outline_covers_both_circles_and_all_between_them_to_the_pixel(first, second):
     ends_px, radii_px = (np.array([each]) for each in zip(first, second, strict=True))
-    centre_px, radius_px = (each[0] @ (1 - share, share) for each in (ends_px, radii_px))
-    direction = np.exp(1j * angle_rad)
-    farthest = np.argmax((ends_px[0] / direction).real + radii_px[0])
-    inside, outside = centre_px + 0.96 * radius_px * direction, (ends_px + 1.04 * radii_px * direction)[0, farthest]
-    for (outline,) in (paths.capsules(ends_px, radii_px), paths.hulls(ends_px, radii_px, 32)):
-        polygon, rule = outline.toFillPolygon(), outline.fillRule()
-        assert polygon.containsPoint(QPointF(inside.real, inside.imag), rule) or radius_px < 15  # flattened coarsely
-        assert not polygon.containsPoint(QPointF(outside.real, outside.imag), rule)
+    shares, steps = np.linspace(0, 1, 60)[:, None, None], np.arange(96) - 47.5
+    centres_px, sizes_px = (each[0, 0] + shares * (each[0, 1] - each[0, 0]) for each in (ends_px, radii_px))
+    outside_px = (np.abs(steps + 1j * steps[:, None] - centres_px) - sizes_px).min(axis=0)
+    for (outline,) in (paths.capsules(ends_px + 48 + 48j, radii_px), paths.hulls(ends_px + 48 + 48j, radii_px, 32)):
+        image = QImage(96, 96, QImage.Format.Format_RGB32)
+        image.fill(0)
+        with QPainter(image) as painter:
+            painter.fillPath(outline, QColor("white"))
+        covered = rgb_of(image)[..., 0] > 0
+        assert covered[outside_px < -1].all() and not covered[outside_px > 1].any()
 
 
 def test_the_figure_is_solid_shaded_and_coloured_by_side_and_casts_a_shadow(viewport, take):

@@ -50,7 +50,7 @@ def _paint_take(scene: Scene, painter: QPainter, index: int, lens: Lens) -> None
     if chosen and scene.pose:
         before_m = scene.posers[index].at(frame).ends_m
         moved = np.abs(before_m - posed.ends_m).max(axis=(1, 2)) > _GHOST_FROM * take.stature_m
-        Skin(take.shape, before_m, lens).paint_flat(painter, _GHOST, moved)
+        Skin(take.shape, before_m, lens, COARSE).paint_flat(painter, _GHOST, moved)
     colours_rgb = COLOURS_RGB[mannequin.colours]
     if chosen and scene.bones:
         owners = np.where(mannequin.colours == VISOR, -1, scene.bones.owners[take.shape.bones])

@@ -35,14 +35,14 @@ def capsules(ends_px: Pixels, radii_px: Floats, starts: Iterable[int] = (0,)) ->
     return _read(caps_px.reshape(len(ends_px), len(_CAPSULE)), _CAPSULE, starts)
 
 
-def hulls(centres_px: Pixels, radii_px: Floats, corners: int) -> list[QPainterPath]:
-    """For each row of `[N, circles]`, the convex outline around its circles."""
+def hulls(centres_px: Pixels, radii_px: Floats, corners: int, starts: Iterable[int] = (0,)) -> list[QPainterPath]:
+    """For each row of `[N, circles]`, the convex outline around its circles, in runs as for `polylines`."""
     around = np.exp(2j * np.pi / corners * np.arange(corners))
     reach_px = np.array([around.real, around.imag, np.ones(corners)]).T @ np.stack(
         [centres_px.real, centres_px.imag, radii_px], axis=1
     )
     outermost = reach_px.argmax(axis=-1) + centres_px.shape[1] * np.arange(len(centres_px))[:, None]
-    return polylines(centres_px.take(outermost) + radii_px.take(outermost) * around, range(len(centres_px)))
+    return polylines(centres_px.take(outermost) + radii_px.take(outermost) * around, starts)
 
 
 def ribbons(lines_px: Pixels, width_px: float, starts: Iterable[int] = (0,)) -> list[QPainterPath]:

@@ -34,7 +34,7 @@ class Detail:
 
 
 FINE = Detail(cells=17, corners=32, fingers=True)
-COARSE = Detail(cells=13, corners=20, fingers=False)  # for takes side by side, which are smaller
+COARSE = Detail(cells=13, corners=20, fingers=False)  # for ghosts, and for takes side by side, which are smaller
 
 
 def _light_table() -> Floats:
@@ -78,9 +78,11 @@ class Skin:
             painter.fillPath(outlines[piece], brush)
 
     def paint_flat(self, painter: QPainter, colour: QColor, only: Bools) -> None:
-        """The outline of the capsules for which `only` `[C]` is set."""
-        shown = self._seen & only
-        painter.fillPath(paths.capsules(self._ends_px[shown], self._radii_px[shown])[0], colour)
+        """One outline of all the pieces with a capsule for which `only` `[C]` is set."""
+        balls = self._shape.piece_balls
+        balls = balls[only[balls // 2].any(axis=1) & self._seen[balls // 2].all(axis=1)]
+        (outline,) = paths.hulls(self._ends_px.take(balls), self._radii_px.take(balls), self._detail.corners)
+        painter.fillPath(outline, colour)
 
     def capsule_at(self, at_px: complex) -> int | None:
         radii_px = self._radii_px.mean(axis=1)
@@ -93,7 +95,9 @@ class Skin:
     def _outlines(self) -> list[QPainterPath]:
         """One convex outline is smoother than the capsules inside it, and much quicker to fill."""
         shape, balls = self._shape, self._shape.piece_balls
-        outlines = paths.hulls(self._ends_px.take(balls), self._radii_px.take(balls), self._detail.corners)
+        outlines = paths.hulls(
+            self._ends_px.take(balls), self._radii_px.take(balls), self._detail.corners, range(len(balls))
+        )
         if self._detail.fingers and (pieces := np.flatnonzero(shape.open_pieces).tolist()):
             runs = [range(row[0] // 2, row[-1] // 2 + 1) for row in balls[pieces].tolist()]
             capsules, starts = list(chain(*runs)), accumulate(map(len, runs[:-1]), initial=0)
