@@ -4,17 +4,18 @@ A task is a generator, which goes on to its next `yield` once a tick. What does 
 """
 
 import threading
-import traceback
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import unreal
 
 from mocara.editor import log
 from mocara.runtime.errors import MocaraError
+
+if TYPE_CHECKING:  # this and `traceback` are imported on first use, to keep start-up short
+    from concurrent.futures import Future
 
 T = TypeVar("T")
 Steps = Generator[None, None, T]
@@ -114,6 +115,8 @@ def _step(task: Steps[Any]) -> bool:
 def explained(error: Exception) -> str:
     if isinstance(error, MocaraError):
         return str(error)
+    import traceback
+
     return f"There was an unexpected error. Please report it.\n{''.join(traceback.format_exception(error))}"
 
 
@@ -121,8 +124,10 @@ _dispatcher = _Dispatcher()
 start, hold_during_play = _dispatcher.start, _dispatcher.hold_during_play
 
 
-def promised(task: Steps[T]) -> Future[T]:
+def promised(task: Steps[T]) -> "Future[T]":
     """Starts a task whose result or error is for a window, and not for the log."""
+    from concurrent.futures import Future
+
     outcome: Future[T] = Future()
 
     def run() -> Steps[None]:
@@ -140,6 +145,8 @@ def in_background(work: Callable[[Say], T]) -> Steps[T]:
 
     `work` logs through the function that it is given, which raises once the editor has begun to close.
     """
+    from concurrent.futures import Future
+
     outcome: Future[T] = Future()
     lines: deque[str] = deque()
     abandoned = threading.Event()
