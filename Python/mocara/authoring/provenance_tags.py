@@ -26,10 +26,11 @@ def _tags(record: Record, candidate: Candidate) -> dict[str, str]:
         "Model": record.model.name,
         "ModelDigest": record.model.digest,
         "Draft": str(record.draft),
-        "Loop": str(record.request.loop),
         "Version": record.mocara_version,
         "Created": record.created_utc.isoformat(timespec="seconds"),
     }
+    if record.request.edit is None:  # whether an edit loops depends on the clip that was edited
+        tags["Loop"] = str(record.request.loop)
     if rank := candidate.rank:
         tags["Rank"] = f"Place {rank.place} on {rank.on}. {rank.why}"
     # A record of this take alone, which `mocara replay` takes. Only pins and edits make one too large.

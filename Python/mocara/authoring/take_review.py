@@ -67,3 +67,13 @@ def with_ranks(
 
 def best_first(record: Record) -> list[Candidate]:
     return sorted(record.candidates, key=lambda candidate: candidate.rank.place if candidate.rank else 0)
+
+
+def rank_lines(record: Record) -> list[str]:
+    """A line for each ranked take, best first, under one that names the character."""
+    ranks = {candidate.rank.place: (candidate, candidate.rank) for candidate in record.candidates if candidate.rank}
+    lines = [
+        f"{place:2}. {candidate.files['npz']}, seed {candidate.seed}. {rank.why}"
+        for place, (candidate, rank) in sorted(ranks.items())
+    ]
+    return [f"Ranked on {ranks[min(ranks)][1].on}:", *lines] if ranks else []

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mocara import __version__
-from mocara.commands import clip_files, gameplay, lab, machine, shots, takes
+from mocara.commands import clip_files, clips, gameplay, lab, machine, shots, takes
 from mocara.runtime.errors import InputError
 
 _PANELS: dict[str, dict[str, Callable[..., object]]] = {
@@ -18,6 +18,7 @@ _PANELS: dict[str, dict[str, Callable[..., object]]] = {
         "replay": takes.replay,
         "embed": takes.embed,
     },
+    "Game clips": {"redo": clips.redo, "extend": clips.extend, "bridge": clips.bridge, "locomotion": clips.locomotion},
     "Clip files": {
         "retarget": clip_files.retarget,
         "clean": clip_files.clean,

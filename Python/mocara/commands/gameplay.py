@@ -56,7 +56,8 @@ def rank(
     from mocara.authoring.character_files import SOMA, open_character
     from mocara.authoring.character_ranking import rank_on
     from mocara.authoring.record import read_record
-    from mocara.commands.running import print_record, rank_lines
+    from mocara.authoring.take_review import rank_lines
+    from mocara.commands.running import print_record
 
     stored, rig = read_record(record), character or Path(SOMA)
     if len(stored.candidates) < 2:

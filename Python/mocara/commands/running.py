@@ -42,10 +42,11 @@ def run_job(options: "WorkerOptions", path: str, body: dict[str, Any] | None = N
 def make_take(options: "WorkerOptions", path: str, body: dict[str, Any]) -> "Record":
     from mocara.authoring.record import Record
 
-    return Record.model_validate_json(json.dumps(run_job(options, path, body)["provenance"]))
+    return Record.from_job(run_job(options, path, body))
 
 
 def show_take(record: "Record", folder: Path, as_json: bool) -> None:
+    from mocara.authoring.take_review import rank_lines
     from mocara.runtime.take_folder import record_name
 
     for candidate in record.candidates:
@@ -66,16 +67,6 @@ def show_take(record: "Record", folder: Path, as_json: bool) -> None:
 
 def print_record(record: "Record") -> None:
     print(json.dumps(record.model_dump(mode="json"), indent=1))
-
-
-def rank_lines(record: "Record") -> list[str]:
-    """A line for each ranked take, best first, under one that names the character."""
-    ranks = {candidate.rank.place: (candidate, candidate.rank) for candidate in record.candidates if candidate.rank}
-    lines = [
-        f"{place:2}. {candidate.files['npz']}, seed {candidate.seed}. {rank.why}"
-        for place, (candidate, rank) in sorted(ranks.items())
-    ]
-    return [f"Ranked on {ranks[min(ranks)][1].on}:", *lines] if ranks else []
 
 
 def warn_of_missed_pins(metrics: "Metrics", file_name: str) -> None:

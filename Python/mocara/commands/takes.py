@@ -1,8 +1,9 @@
 """The commands that make takes."""
 
+import re
 from itertools import cycle
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +21,12 @@ from mocara.commands.running import make_take, run_job, show_take, worker_option
 from mocara.motion.hand_poses import HAND_POSES
 from mocara.runtime.errors import InputError
 
+if TYPE_CHECKING:
+    from mocara.authoring.character_files import CharacterFile
+
+_PoseOption = Annotated[
+    str | None, typer.Option(metavar="CLIP[@SECONDS]", help="Meet this pose of a clip exactly. Default time: 0.")
+]
 _HandOption = Annotated[
     list[str] | None, typer.Option(metavar="POSE", help=f"{', '.join(HAND_POSES)}. Repeat it for each prompt.")
 ]
@@ -36,6 +43,8 @@ def generate(
     ] = None,
     in_place: InPlaceOption = False,
     loop: Annotated[bool, typer.Option("--loop", help="A cycle, whose last frame repeats its first.")] = False,
+    start_pose: _PoseOption = None,
+    end_pose: _PoseOption = None,
     left_hand: _HandOption = None,
     right_hand: _HandOption = None,
     preview: Annotated[str | None, typer.Option(metavar="gif|png", help="Also draw the motion.")] = None,
@@ -54,6 +63,13 @@ def generate(
     from mocara.authoring.request_file import assemble_request, read_embeddings
     from mocara.runtime.manifest import load_manifest
 
+    target = None
+    if character:
+        from mocara.authoring.character_files import add_character, open_character
+
+        target = open_character(character, mapping)
+    elif mapping:
+        raise InputError("--mapping belongs to a rig, so give --character too.")
     overrides = {
         "seed": seed,
         "candidate_count": candidates,
@@ -61,6 +77,8 @@ def generate(
         "quality": quality,
         "in_place": in_place or None,
         "loop": loop or None,
+        "start_pose": _pose(start_pose, target),
+        "end_pose": _pose(end_pose, target),
         "preview": preview and preview.lower().lstrip("."),
         "embeddings": embeddings and read_embeddings(embeddings),
     }
@@ -72,16 +90,20 @@ def generate(
     if prompts and len(prompts) > 2 and all(len(prompt.split()) == 1 for prompt in prompts):
         typer.echo(f"Warning: these are {len(prompts)} prompts of one word. Put a sentence in quotes.", err=True)
     options = worker_options(out, model, encoder)
-    if character:
-        from mocara.authoring.character_files import add_character, open_character
-
-        target = open_character(character, mapping)
-    elif mapping:
-        raise InputError("--mapping belongs to a rig, so give --character too.")
     record = make_take(options, "/generate", body)
-    if character:
+    if target:
         record = add_character(record, options.output_dir, target)
     show_take(record, options.output_dir, as_json)
+
+
+def _pose(typed: str | None, target: "CharacterFile | None") -> object:
+    if typed is None:
+        return None
+    from mocara.authoring.clip_edits import open_original, pose_of
+
+    timed = re.fullmatch(r"(.+)@([0-9]+[.,]?[0-9]*|[.,][0-9]+)s?", typed)
+    file, time_s = (timed[1], float(timed[2].replace(",", "."))) if timed else (typed, 0.0)
+    return pose_of(open_original(Path(file).expanduser(), target.humanoid if target else None), time_s)
 
 
 def _set_hands(body: dict[str, Any], poses: dict[str, list[str] | None]) -> None:

@@ -1,6 +1,7 @@
 """Sync markers, footstep notifies, curves and provenance on a sequence of ours, read back after they are written."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from mocara.retarget.character import Humanoid
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.settings import Settings
 
-MARKER_TRACK, NOTIFY_TRACK = "Foot Sync", "Footsteps"
+MARKER_TRACK, NOTIFY_TRACK = "Mocara Foot Sync", "Mocara Footsteps"
 _TIME_TOLERANCE_S = 1e-3
 
 
@@ -28,22 +29,22 @@ def write_gameplay_data(
     file: Path | None,
     settings: Settings,
     saver: assets.Saver,
-    loop: bool | None = None,
 ) -> Steps[None]:
     """`clip` is what the sequence holds, and `file` the take that it came from. The sequence is not saved.
 
-    Unless `loop` says, the take's record does, or else the clip's own ends. A failure here never loses the clip.
+    The take's record says whether it loops, or else the clip's own ends do. A failure here never loses the clip.
     """
     fps = animation.frame_rate(sequence)
     tags = yield from in_background(lambda _: provenance_tags(file) if file else {})
-    if loop is None and "Loop" in tags:
-        loop = tags["Loop"] == str(True)
+    loop = tags["Loop"] == str(True) if "Loop" in tags else None
     data = yield from in_background(
         lambda _: gameplay_data(resample(clip, fps), humanoid.body, root=humanoid.root, loop=loop)
     )
-    assets.set_tags(sequence, tags | {"Loop": str(data.loop), "InPlace": str(data.in_place)})
+    stale = {"Rank": ""} if assets.tag(sequence, "Rank") else {}  # on the copy of an earlier take
+    assets.set_tags(sequence, stale | tags | {"Loop": str(data.loop), "InPlace": str(data.in_place)})
     faults = []
-    for write in (_write_curves, _write_markers, _write_flags, lambda *given: _write_notifies(*given, settings, saver)):
+    notifies = partial(_write_notifies, settings=settings, saver=saver)
+    for write in (_write_curves, _write_markers, _write_flags, notifies):
         try:
             write(sequence, data)
         except Exception as error:  # Unreal raises bare Exceptions
@@ -75,6 +76,9 @@ def _write_curves(sequence: unreal.AnimSequence, data: GameplayData) -> None:
 
 def _write_markers(sequence: unreal.AnimSequence, data: GameplayData) -> None:
     library, track = unreal.AnimationLibrary, _empty_track(sequence, MARKER_TRACK)
+    if len(library.get_animation_sync_markers(sequence)):  # two sets would break its sync group
+        log.warn(f"{sequence.get_name()} keeps its original's sync markers. Check them where the motion is new.")
+        return
     wanted = [(step.frame / data.fps, MARKERS[step.side]) for step in data.footsteps]
     for time_s, name in wanted:
         library.add_animation_sync_marker(sequence, unreal.Name(name), time_s, track)

@@ -6,27 +6,23 @@ import json
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Bools, Floats
 from mocara.motion.body import Body, Limb
 from mocara.motion.clip import Clip
 from mocara.motion.footsteps import feet_down, footsteps_of
+from mocara.motion.frames import cut, in_a_row, moved
 from mocara.motion.in_place import travel_m, with_travel
 from mocara.motion.step_events import Foot, Footstep
+from mocara.motion.treadmill import with_treadmill_travel
 from mocara.runtime.errors import InputError
 
 FORMAT_VERSION = 1
 MARKERS: dict[Foot, str] = {"left": "L", "right": "R"}
 NOTIFIES: dict[Foot, str] = {"left": "Footstep_L", "right": "Footstep_R"}
 
-# In leg lengths.
-_CLOSED_LEGS = 0.004
-_ON_THE_SPOT_LEGS = 0.3
-_BELT_LEGS_S = 0.2
-_ON_THE_BELT_LEGS = 0.03
-_BELT_STEADY_S = 0.5
+_CLOSED_LEGS = 0.004  # how near the last pose of a loop is to its first, in leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +85,7 @@ def gameplay_data(clip: Clip, body: Body, *, root: int | None = None, loop: bool
     part, kept = clip.of_joints(wanted)
     body = _on_part(body, part, kept.tolist())
     part = replace(part, foot_contacts=clip.foot_contacts, removed_travel_m=clip.removed_travel_m)
-    if part.removed_travel_m is None and (belt_m := _belt_travel_m(part, body)) is not None:
-        part = replace(part, foot_contacts=None, removed_travel_m=belt_m)
+    part = with_treadmill_travel(part, body)
     path_m, part = part.removed_travel_m, with_travel(part)
     in_place = path_m is not None
     if path_m is None and root is not None:
@@ -130,57 +125,24 @@ def _on_part(body: Body, part: Clip, kept: list[int]) -> Body:
     )
 
 
-def _belt_travel_m(clip: Clip, body: Body) -> Floats | None:
-    """`[T, 3]`: the travel that a file which plays in place has lost, from how the floor runs away under its feet."""
-    if (
-        len(clip) < 3
-        or np.ptp(clip.positions_m[:, body.hips, ::2], axis=0).max() > _ON_THE_SPOT_LEGS * body.leg_length_m
-    ):
-        return None
-    feet_m = clip.positions_m[:, body.contact_joints]
-    lifts_m = feet_m[..., 1] - body.standing_heights_m
-    lifts_m = np.maximum(lifts_m[1:], lifts_m[:-1])
-    borne = np.flatnonzero(lifts_m.min(axis=1) < lifts_m.min() + _ON_THE_BELT_LEGS * body.leg_length_m)
-    steps_m = -np.diff(feet_m, axis=0)[borne, lifts_m[borne].argmin(axis=1)] * (1, 0, 1)
-    if np.linalg.norm(np.median(steps_m, axis=0)) * clip.fps < _BELT_LEGS_S * body.leg_length_m:
-        return None
-    steady_m = ndimage.median_filter(steps_m, (2 * round(_BELT_STEADY_S * clip.fps / 2) + 1, 1), mode="reflect")
-    every_m = np.stack([np.interp(np.arange(len(clip) - 1), borne, axis) for axis in steady_m.T], axis=-1)
-    return np.cumsum([np.zeros(3), *every_m], axis=0)
-
-
-def _cycle(clip: Clip, body: Body) -> tuple[Floats, Floats]:
-    """The turn and the shift across the floor that take the first pose to the last."""
-    ends_m = clip.positions_m[[0, -1]]
+def _next_cycle(clip: Clip, body: Body) -> Clip:
+    """Turned and shifted across the floor to start where the clip ends, as root motion carries it."""
+    ends_m = cut(clip, [0, -1]).positions_m
     first_rad, last_rad = soma.facing_rad(ends_m[:, body.legs[1].upper] - ends_m[:, body.legs[0].upper])
-    turn = rotations.about_up(last_rad - first_rad)
-    return turn, (ends_m[1, body.hips] - turn @ ends_m[0, body.hips]) * (1, 0, 1)
+    shift_m = ends_m[1, body.hips] - rotations.about_up(last_rad - first_rad) @ ends_m[0, body.hips]
+    return moved(clip, shift_m * (1, 0, 1), last_rad - first_rad)
 
 
 def _closes(clip: Clip, body: Body) -> bool:
-    turn, shift_m = _cycle(clip, body)
-    first_m, last_m = clip.positions_m[[0, -1]][:, body.main_joints]
-    return bool(np.abs(first_m @ turn.T + shift_m - last_m).max() < _CLOSED_LEGS * body.leg_length_m)
+    ends = cut(clip, [0, -1])
+    gaps_m = (_next_cycle(ends, body).positions_m[0] - ends.positions_m[1])[body.main_joints]
+    return bool(np.abs(gaps_m).max() < _CLOSED_LEGS * body.leg_length_m)
 
 
 def _three_cycles(clip: Clip, body: Body) -> Clip:
     """The loop as it plays on. The middle cycle has a past and a future."""
-    turn, shift_m = _cycle(clip, body)
-    roots = np.array(clip.skeleton.parents) < 0
-    turns, places_m = [clip.local_rotations], [clip.local_translations_m]
-    for _ in range(2):
-        turns.append(turns[-1].copy())
-        places_m.append(places_m[-1].copy())
-        turns[-1][:, roots] = turn @ turns[-1][:, roots]
-        places_m[-1][:, roots] = places_m[-1][:, roots] @ turn.T + shift_m
-    own = clip.foot_contacts
-    return Clip(
-        clip.skeleton,
-        clip.fps,
-        np.concatenate([track[:-1] for track in turns]),
-        np.concatenate([track[:-1] for track in places_m]),
-        None if own is None else np.tile(own[:-1], (3, 1)),
-    )
+    second = _next_cycle(clip, body)
+    return in_a_row(*(cut(cycle, slice(-1)) for cycle in (clip, second, _next_cycle(second, body))))
 
 
 def _looped_steps(clip: Clip, body: Body) -> tuple[Bools, list[Footstep]]:

@@ -11,6 +11,7 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
+from mocara.motion.frames import ease
 from mocara.motion.hand_poses import HandPose
 from mocara.motion.soma import RELAXED_ROTATIONS, SOMA77
 
@@ -87,7 +88,7 @@ def with_hands(clip: Clip, spans: Sequence[HandSpan], loop: bool = False) -> Cli
                 ends = hand_rotations(side, old), hand_rotations(side, new)
                 frames = np.arange(int(np.ceil(start)), int(np.ceil(end)))
                 shares = ((frames - start) / (end - start))[:, None]
-                track[frames] = rotations.slerp(*ends, shares * shares * (3 - 2 * shares))
+                track[frames] = rotations.slerp(*ends, ease(shares))
                 track[int(np.ceil(end)) :] = ends[1]
         local_rotations[:, FINGER_JOINTS[side]] = track
     return replace(clip, local_rotations=local_rotations)

@@ -19,6 +19,7 @@ from tests.simulated_editor.bones import matrices_of
 from tests.simulated_editor.boundary import Property
 
 __all__ = [
+    "AdditiveAnimationType",
     "AnimPoseEvaluationOptions",
     "AnimPoseExtensions",
     "AnimSequence",
@@ -128,10 +129,16 @@ class RootMotionRootLock(EnumBase):
     ZERO = auto()
 
 
+class AdditiveAnimationType(EnumBase):
+    AAT_NONE = auto()
+    AAT_LOCAL_SPACE_BASE = auto()
+
+
 class AnimSequence(AnimSequenceBase):
     _class_path = "/Script/Engine.AnimSequence"
     enable_root_motion = Property(bool, False, editor_only=True)
     root_motion_root_lock = Property(RootMotionRootLock, RootMotionRootLock.REF_POSE, editor_only=True)
+    additive_anim_type = Property(AdditiveAnimationType, AdditiveAnimationType.AAT_NONE, editor_only=True)
     loop = Property(bool, False, editor_only=True)
     force_root_lock = Property(bool, False, editor_only=True)
     _retarget_source = None
@@ -266,6 +273,14 @@ class AnimationLibrary(Object):
         marker = AnimSyncMarker()
         marker._values = {"marker_name": marker_name, "time": float(np.float32(time))}
         animation_sequence._add_event(notify_track_name, time, marker)
+
+    @classmethod
+    def get_animation_sync_markers(cls, animation_sequence: AnimSequence) -> Array[AnimSyncMarker]:
+        return [
+            each
+            for track in animation_sequence._events
+            for each in animation_sequence._events_on(track, AnimSyncMarker)
+        ]
 
     @classmethod
     def get_animation_sync_markers_for_track(

@@ -31,6 +31,8 @@ class AnimNotifyEvent(StructBase):
 
 
 class Blueprint(Object):
+    _class_path = "/Script/Engine.Blueprint"
+
     def generated_class(self) -> Class:
         return _generated_class(self._parent, f"{self._package}_C")
 

@@ -25,7 +25,7 @@ def quoted(cell: str) -> str:
 def file_name(cell: str) -> str:
     """One that every system can hold, so that a list made on a Mac runs on Windows."""
     name = unicodedata.normalize("NFC", cell)
-    odd = [letter for letter in name if _NOT_IN_NAMES.match(letter) or unicodedata.category(letter)[0] == "C"]
+    odd = [letter for letter in name if _NOT_IN_NAMES.match(letter) or _is_unseen(letter)]
     if odd:
         raise ValueError(f"has {odd[0]!r}, which a file name cannot hold")
     if name.startswith(".") or name.endswith("."):
@@ -35,6 +35,11 @@ def file_name(cell: str) -> str:
     if len(name) > MAX_NAME or len(name.encode()) > _MAX_NAME_BYTES:
         raise ValueError(f"is too long for a file name: the limit is {MAX_NAME} letters or {_MAX_NAME_BYTES} bytes")
     return name
+
+
+def _is_unseen(letter: str) -> bool:
+    """Joiners are part of emoji and of Persian and Indic spelling."""
+    return unicodedata.category(letter) in ("Cc", "Cf", "Cs") and letter not in "\u200c\u200d"
 
 
 def seconds(cell: str) -> float:

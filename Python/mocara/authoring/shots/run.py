@@ -48,6 +48,11 @@ class Summary:
         return [f"Row {each.shot.row} ({each.shot.name}) failed: {each.error}" for each in failed]
 
 
+def shots_folder(output_dir: Path, shot_list: Path) -> Path:
+    """Where the editor and the Lab put a list's files."""
+    return output_dir / "shots" / shot_list.stem
+
+
 def run_shot_list(
     shots: Sequence[Shot],
     folder: Path,
@@ -174,7 +179,7 @@ def _generate(shot: Shot, body: Json, worker: Worker, report: Callable[[str], No
             raise _StoppedError(error) from error
 
     job = worker.run("/generate", body | {"keep": False}, on_progress)
-    record = Record.model_validate_json(json.dumps(job["provenance"]))
+    record = Record.from_job(job)
     best, scratch = best_first(record)[0], scratch_dir(worker.output_dir)
     contents = {kind: read_limited(scratch / best.files[kind], MAX_FILE_BYTES) for kind in ("bvh", "npz")}
     named = best.model_copy(update={"files": {kind: shot_files(shot.name)[kind] for kind in contents}})

@@ -1,0 +1,106 @@
+"""`Mocara.Redo`, `Extend`, `Bridge` and `MakeLoop`. Each makes a copy, and leaves the original as it is.
+
+The copy keeps the original's frame rate, settings, curves and notifies. Unreal's retargeter plays no part, since kept
+frames must not change.
+"""
+
+from collections.abc import Callable
+
+import unreal
+
+from mocara.authoring import clip_edits, loop_closing
+from mocara.authoring.game_forms import Values
+from mocara.authoring.job_row import JobRow
+from mocara.authoring.request import Request
+from mocara.authoring.typed_names import referenced_path
+from mocara.editor import animation, assets
+from mocara.editor.clip_import import announce, keep
+from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.game.originals import SequenceClip, load_sequence, read_sequence
+from mocara.editor.game.takes import Work, best_take, request_fields
+from mocara.editor.gameplay_data import write_gameplay_data
+from mocara.editor.generate import announce_take
+from mocara.editor.project import Project
+from mocara.motion.clip import Clip
+from mocara.motion.unreal_space import UnrealTrack, tracks_to_unreal
+from mocara.retarget.keys import changed_joints
+from mocara.runtime.errors import MocaraError
+
+
+def redo(project: Project, values: Values) -> Steps[Work]:
+    source = yield from read_sequence(project, values["clip"], values["mesh"])
+    start_s, end_s, fields = values["start"], values["end"], request_fields(values)
+    request = yield from in_background(lambda _: clip_edits.redo(source.original, start_s, end_s, **fields))
+    return _work(project, source, request, "Redo")
+
+
+def extend(project: Project, values: Values) -> Steps[Work]:
+    source = yield from read_sequence(project, values["clip"], values["mesh"])
+    seconds, fields = values["seconds"], request_fields(values)
+    request = yield from in_background(lambda _: clip_edits.extend(source.original, seconds, **fields))
+    return _work(project, source, request, "Extended")
+
+
+def bridge(project: Project, values: Values) -> Steps[Work]:
+    paths = [values["clip"], values["second"]][:: -1 if values["swap"] else 1]
+    first = yield from read_sequence(project, paths[0], values["mesh"])
+    shared = load_sequence(referenced_path(paths[1])).get_skeleton() == first.character.mesh.skeleton
+    second = yield from read_sequence(project, paths[1], assets.path_of(first.character.mesh) if shared else None)
+    seconds, fields = values["seconds"], request_fields(values)
+    request = yield from in_background(lambda _: clip_edits.bridge(first.original, second.original, seconds, **fields))
+    return _work(project, first, request, f"To_{second.original.name.removeprefix('AS_')}")
+
+
+def make_loop(project: Project, values: Values) -> Steps[Work]:
+    source = yield from read_sequence(project, values["clip"], values["mesh"])
+    seconds, fields = values["seconds"], request_fields(values)
+    request = yield from in_background(lambda _: loop_closing.close_loop(source.original, seconds, **fields))
+    return _work(project, source, request, "Loop", lambda clip: loop_closing.one_lap(clip, source.original))
+
+
+def _work(
+    project: Project, source: SequenceClip, request: Request, suffix: str, trim: Callable[[Clip], Clip] | None = None
+) -> Work:
+    settings, target = project.settings, source.character
+
+    def work(row: JobRow) -> Steps[None]:
+        row.character, row.mesh_path = target.name, assets.path_of(target.mesh)
+        take, index = yield from best_take(project, request, target, row)
+        file, fps = take.clip_file(index), source.original.clip.fps
+        announce_take(take, index, row)
+        finished = yield from in_background(
+            lambda _: clip_edits.final_clip(file, target.humanoid, fps, settings.foot_planting_strength)
+        )
+        clip = trim(finished.clip) if trim else finished.clip
+        with assets.saving(settings.auto_save_generated) as saver:
+            copy = _copy(source, settings.generated_path, f"{source.original.name}_{suffix}")
+            with assets.completing(copy):
+                yield from _rewrite(copy, clip, source)
+            yield from write_gameplay_data(copy, clip, target.humanoid, file, settings, saver)
+            keep(project, saver, {"EditOf": source.path, "RetargetedBy": "Mocara"}, copy)
+        announce(copy, saver)
+        row.stage = f"Made {copy.get_name()}"
+
+    return work
+
+
+def _copy(source: SequenceClip, folder: str, name: str) -> unreal.AnimSequence:
+    path = f"{folder}/{assets.free_name(name, folder)}"
+    copy = unreal.EditorAssetLibrary.duplicate_loaded_asset(load_sequence(source.path), path)
+    if not isinstance(copy, unreal.AnimSequence):
+        raise MocaraError(
+            f"The editor could not copy {source.path} to {path}. Check the folders in Config/Mocara.json."
+        )
+    return copy
+
+
+def _rewrite(copy: unreal.AnimSequence, clip: Clip, source: SequenceClip) -> Steps[None]:
+    """At the same length only the bones that changed are written, so the others keep even their scale keys."""
+    before, target = source.original.clip, source.character
+    same_length = len(clip) == len(before) == unreal.AnimationLibrary.get_num_keys(copy)
+
+    def tracks() -> list[UnrealTrack]:
+        return list(tracks_to_unreal(clip, changed_joints(clip, before if same_length else None), target.scales))
+
+    made = yield from in_background(lambda _: tracks())
+    yield from animation.write_tracks(copy, target, made, len(clip), keep_others=same_length)

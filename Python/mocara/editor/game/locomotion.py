@@ -1,0 +1,46 @@
+"""`Mocara.Locomotion`: an idle and a loop for each speed and direction, in a Blend Space."""
+
+import unreal
+
+from mocara.authoring.game_forms import Values, numbers
+from mocara.authoring.job_row import JobRow
+from mocara.authoring.locomotion import blend_samples, locomotion_set
+from mocara.editor import assets, log
+from mocara.editor.clip_import import Destination, import_clip
+from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.game.blend_space import build_blend_space
+from mocara.editor.game.takes import Work, best_take, request_fields
+from mocara.editor.project import Project
+from mocara.editor.target_mesh import find_target
+
+
+def locomotion(project: Project, values: Values) -> Steps[Work]:
+    speeds_m_s = [speed_cm_s / 100 for speed_cm_s in numbers(values["speeds"], "Speeds, in centimetres a second,")]
+    directions_deg, name = numbers(values["directions"], "Directions, in degrees,"), values["name"].strip()
+    target = yield from find_target(project, values["mesh"])
+    style, fields, settings = values["style"], request_fields(values), project.settings
+    members = yield from in_background(
+        lambda _: locomotion_set(style, speeds_m_s, directions_deg, target.humanoid, name, **fields)
+    )
+
+    def work(row: JobRow) -> Steps[None]:
+        """Every take is made before any asset, so that Cancel leaves no half of a set."""
+        row.character, row.mesh_path, files = target.name, assets.path_of(target.mesh), []
+        sequences: dict[str, unreal.AnimSequence] = {}
+        for number, member in enumerate(members, 1):
+            row.prompt = f"{member.name} ({number} of {len(members)}): {member.request.prompt}"
+            take, index = yield from best_take(project, member.request, target, row)
+            files.append(take.clip_file(index))
+        if row.draft:
+            log.say("The set is from the built-in draft model, whose motion is only a draft.")
+        row.prompt, row.can_cancel, row.stage = f"Locomotion set {name}: {style}".rstrip(": "), False, "Importing"
+        for member, file in zip(members, files, strict=True):
+            row.progress = len(sequences) / len(members)
+            tags = {"Speed": f"{member.speed_cm_s:g}", "Direction": f"{member.direction_deg:g}"}
+            imported = yield from import_clip(project, file, f"AS_{member.name}", tags, Destination(target))
+            sequences[member.name] = imported.sequence
+        samples = [(sequences[member.name], angle, speed) for member, angle, speed in blend_samples(members)]
+        space = build_blend_space(f"BS_{name}_{target.name}", target.mesh, samples, settings)
+        row.stage = f"Made {space.get_name()}"
+
+    return work

@@ -1,0 +1,1 @@
+"""The forms of the commands that make game-ready clips."""
