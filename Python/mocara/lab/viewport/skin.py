@@ -82,7 +82,9 @@ class Skin:
         balls = self._shape.piece_balls
         balls = balls[only[balls // 2].any(axis=1) & self._seen[balls // 2].all(axis=1)]
         (outline,) = paths.hulls(self._ends_px.take(balls), self._radii_px.take(balls), self._detail.corners)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # slow on so large a path, and too faint to see
         painter.fillPath(outline, colour)
+        painter.setRenderHints(SMOOTH)
 
     def capsule_at(self, at_px: complex) -> int | None:
         radii_px = self._radii_px.mean(axis=1)
