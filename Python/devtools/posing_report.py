@@ -29,7 +29,13 @@ from mocara.runtime.launcher import Worker, WorkerOptions, open_worker
 from mocara.runtime.take_folder import record_name, scratch_dir
 
 PROMPTS = ("A person walks forward.", "A person stands still.", "A person runs forward.", "A person waves a hand.")
-MOVES_M = {"LeftHand": (0.05, 0.3, 0.25), "RightFoot": (-0.08, 0.2, 0.1), "Hips": (0.0, -0.2, 0.0)}
+_UNTURNED, _TURNED = (0.0, 0.0, 0.0, 1.0), (0.28, 0.0, 0.0, 0.96)  # by 33 degrees
+OFFSETS = {
+    "Left Hand": (_TURNED, (0.05, 0.3, 0.25)),
+    "Right Foot": (_UNTURNED, (-0.08, 0.2, 0.1)),
+    "Hips": (_UNTURNED, (0.0, -0.2, 0.0)),
+    "Chest": (_TURNED, (0.0, 0.0, 0.0)),
+}
 
 
 def generate(worker: Worker, folder: Path, character: Humanoid, body: Json) -> PoseTake:
@@ -69,8 +75,8 @@ def report(worker: Worker, folder: Path, rig: Path) -> None:
         body = {"prompt": prompt, "duration": 4, "seed": seed, "in_place": seed == 2}
         take = generate(worker, folder, character, body)
         print(f"{rig.stem}: {prompt} Sharpest {sharpest_m_s2(take.clip, character.body):.0f} m/s2")
-        for bone in (bone for bone in take.bones.values() if bone.part in MOVES_M):
-            key = PoseKey(bone.name, 40, move_m=MOVES_M[bone.part or ""], hold=4)
+        for bone in (bone for bone in take.bones.values() if bone.label in OFFSETS):
+            key = PoseKey(bone.name, 40, *OFFSETS[bone.label], hold=4)
             edits = Edits(keys=(key, replace(key, frame=90, hold=1)))
             again = generate(worker, folder, character, body | refining.regeneration(take, edits, 120).fields)
             off_cm, off_deg = key_miss(take, edits, again)

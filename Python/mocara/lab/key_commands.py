@@ -49,7 +49,7 @@ class KeyCommands:
         action = QAction(text, self._posing)
         action.setShortcuts([QKeySequence(each) for each in keys])
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.triggered.connect(lambda: self._posing.dragging or run())
+        action.triggered.connect(lambda: None if self._posing.dragging else run())
         for place in self._places:
             place.addAction(action)
         if button:

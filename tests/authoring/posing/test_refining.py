@@ -94,6 +94,15 @@ def test_a_clip_from_a_file_is_not_regenerated_and_a_waypoint_past_the_end_is_no
         refining.fresh(Edits(waypoints=(Waypoint(59, (0, 1)),)), SOMA, 30)
 
 
+def test_a_waypoint_that_a_key_stands_in_the_way_of_is_pointed_out(take):
+    x, _, z = take.clip.root_positions_m[24].tolist()
+
+    near, far = (Edits((HAND,), (Waypoint(24, (x + off_m, z)),)) for off_m in (0.1, 2))
+
+    assert refining.regeneration(take, near, 60).notes == ()
+    assert refining.regeneration(take, far, 60).notes[0].startswith("Waypoint 1 is too far")
+
+
 def test_pins_that_the_take_had_stay_and_those_of_a_deleted_key_go(take):
     take = with_pins(take, [5, 50], ("LeftFoot",))
 
@@ -149,6 +158,14 @@ def test_hands_in_one_place_are_held_a_centimetre_apart():
     assert np.linalg.norm(left_m - right_m, axis=-1) == pytest.approx(0.01)
 
 
+def test_a_flick_of_the_leading_wrist_is_pointed_out(take):
+    flick = Edits((PoseKey("RightHand", 30, (0, 0, 0.6, 0.8), ease_in=0, hold=30),))
+    flicked = replace(take, clip=take.posed(flick, np.arange(60)))
+
+    assert refining.grip(take, Edits(), 60).notes == ()
+    assert "so fast at frame 30" in refining.grip(flicked, Edits(), 60).notes[0]
+
+
 def test_a_grip_leaves_unapplied_keys_out_and_outlasts_a_later_regeneration(take):
     gripped = refining.grip(take, Edits((HAND,)), 60)
 
@@ -156,7 +173,7 @@ def test_a_grip_leaves_unapplied_keys_out_and_outlasts_a_later_regeneration(take
 
     assert gripped.fields == refining.grip(take, Edits(), 60).fields
     assert (gripped.edits.keys, gripped.edits.met_keys) == ((HAND,), ())
-    assert later.fields["constraints"][:3] == gripped.fields["constraints"]
+    assert later.fields["constraints"][:5] == gripped.fields["constraints"]
     assert later.fields["constraint_preset"] == "two-handed-grip"
 
 

@@ -38,7 +38,7 @@ def posable_bones(character: Humanoid) -> dict[str, Bone]:
     )
     labels: dict[int | None, str] = {joint: names[joint] for joint in (*spine, *neck)}
     labels |= zip(trunk, TRUNK_LABELS, strict=True)
-    fingers = {}
+    fingers: dict[int, str] = {}
     for name, side in zip(SIDES, roles.sides, strict=True):
         joints = (side.clavicle, *side.arm, *side.leg, side.toe)
         labels |= {joint: f"{name} {label}" for joint, label in zip(joints, LIMB_LABELS, strict=True)}

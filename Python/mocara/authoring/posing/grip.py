@@ -13,6 +13,7 @@ from mocara.motion.two_bone import reach
 MIN_SPACING_M = 0.01
 _EASY_REACH = 0.98  # of an arm's length; an elbow snaps on the last of it
 _REACH_STEPS = 20
+_WHIP_M_S = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,11 @@ class Grip:
         for arm, positions_m, turns in zip(body.arms, self.positions_m, self.rotations, strict=True):
             clip = reach(clip, body, arm, positions_m, turns)
         return clip
+
+    def whipped_frame(self, fps: float) -> int | None:
+        """Where the hands circle each other faster than arms can, as when a wrist flicks on a wide grip."""
+        speeds_m_s = fps * np.linalg.norm(np.diff(self.positions_m[0] - self.positions_m[1], axis=0), axis=-1)
+        return int(speeds_m_s.argmax()) + 1 if speeds_m_s.max(initial=0) > _WHIP_M_S else None
 
 
 def grip_of(clip: Clip, body: Body) -> Grip:

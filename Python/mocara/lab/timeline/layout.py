@@ -107,7 +107,7 @@ class Layout:
             if key.bone != self.content.lanes[lane].bone:
                 continue
             start_px, line_px, held_px, end_px = self.key_edges_px(key)
-            if not start_px - _GRAB_PX <= x_px <= end_px + _GRAB_PX:
+            if not min(start_px, line_px - _GRAB_PX) - _GRAB_PX <= x_px <= end_px + _GRAB_PX:
                 continue
             if abs(x_px - line_px) <= 2:
                 found.append((0, abs(x_px - line_px), Hit("key", index)))
