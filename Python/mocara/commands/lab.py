@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -34,6 +35,8 @@ def lab(
 
         target = open_character(character.expanduser(), mapping)
 
+    # SciPy first: once Qt is loaded, its import hook reads the source of every module that follows.
+    import_module("mocara.authoring.source_motion")
     from mocara.lab.alone import run_alone
 
     return run_alone(folder, target)

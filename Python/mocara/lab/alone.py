@@ -20,5 +20,5 @@ def run_alone(output_dir: Path, character: "CharacterFile | None") -> int:
     with closing(host.worker):
         window = LabWindow(host)
         window.show()
-        signal.signal(signal.SIGINT, lambda *_: window.close())
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would hold Python's handler back. Edits are saved.
         return qt.exec()

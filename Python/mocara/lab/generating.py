@@ -79,15 +79,18 @@ class Generating(QObject):
         self._pause.timeout.connect(self._preview)
         briefing.motion_changed.connect(lambda: self._preview_after(_TYPING_PAUSE_MS))
         posing.edited.connect(lambda: self._preview_after(0))
-        posing.autopose_clicked.connect(self.autopose)
-        posing.regenerate_clicked.connect(lambda: self._refine(refining.regeneration))
-        posing.grip_clicked.connect(lambda: self._refine(refining.grip))
 
     def generate(self) -> None:
         edits = self._posing.edits
-        self._start(lambda humanoid, frames: refining.fresh(edits, humanoid, frames), {}, self.show_new)
+        self._start(lambda humanoid, frames: refining.fresh(edits, humanoid, frames), {}, self._show_new)
 
-    def show_new(self, made: Made) -> None:
+    def regenerate(self) -> None:
+        self._refine(refining.regeneration)
+
+    def grip(self) -> None:
+        self._refine(refining.grip)
+
+    def _show_new(self, made: Made) -> None:
         def shown(take: OpenTake) -> None:
             self._playback.stop()
             self._load(take, made)

@@ -113,12 +113,6 @@ class PromptPanel(QWidget):
         self.help.fold(False)
         self._scroll_to(self.help)
 
-    def commit(self) -> None:
-        """A number that is still being typed counts, as a click on a button leaves the focus in its field."""
-        for number in self.findChildren(Number):
-            if number.hasFocus():
-                number.interpretText()
-
     def _lay_out(self) -> None:
         grid = QGridLayout()
         grid.setVerticalSpacing(2)

@@ -123,5 +123,8 @@ def _value(field: Field) -> bool | float | str:
 def _shows(field: Field, stored: object) -> bool:
     """A number with more decimals than its field is not changed by being shown."""
     if isinstance(field, Number) and type(stored) in (int, float) and isinstance(stored, int | float):
-        return field.minimum() <= stored <= field.maximum() and round(stored, field.decimals()) == _value(field)
+        return (
+            field.minimum() <= stored <= field.maximum()
+            and abs(stored - float(_value(field))) < 0.6 / 10 ** field.decimals()
+        )
     return type(stored) is type(_value(field)) and stored == _value(field)

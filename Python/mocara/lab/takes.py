@@ -54,7 +54,9 @@ class Takes(QObject):
         then: Then = lambda _: None,
     ) -> None:
         listed = [*refs, *([before] if before else [])]
-        self._change(listed, before, chosen, _first_few(listed, chosen) if self.comparing else None, made_by, then)
+        self._change(
+            listed, before, chosen, _first_few(listed, chosen, before) if self.comparing else None, made_by, then
+        )
 
     def choose(self, ref: TakeRef, then: Then = lambda _: None, *, alone: bool = False) -> None:
         """In a comparison that lacks it, it joins, or else takes the chosen one's place."""
@@ -71,7 +73,7 @@ class Takes(QObject):
     def compare(self, on: bool) -> None:
         if self.chosen:
             chosen = self.chosen.ref
-            self._change(self.listed, self.before, chosen, _first_few(self.listed, chosen) if on else None)
+            self._change(self.listed, self.before, chosen, _first_few(self.listed, chosen, self.before) if on else None)
 
     def set_compared(self, ref: TakeRef, on: bool) -> None:
         compared = [take.ref for take in self.shown if take.ref is not ref] + [ref] * on
@@ -164,6 +166,5 @@ class Takes(QObject):
             context.host.show(take.clip if take else None)
 
 
-def _first_few(listed: Sequence[TakeRef], chosen: TakeRef) -> list[TakeRef]:
-    """The last is among them, as it may be the take that the others refine."""
-    return [*dict.fromkeys([chosen, *listed[: MAX_TAKES - 1], listed[-1]])][:MAX_TAKES]
+def _first_few(listed: Sequence[TakeRef], chosen: TakeRef, before: TakeRef | None) -> list[TakeRef]:
+    return [*dict.fromkeys(filter(None, [chosen, before, *listed]))][:MAX_TAKES]

@@ -1,10 +1,11 @@
 """Small parts that the Lab's panels share."""
 
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QDesktopServices, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -24,6 +25,9 @@ from PySide6.QtWidgets import (
 )
 
 from mocara.lab import theme
+
+_MOST_LINES = 4
+_FILLED_SHARE = 0.85  # of each line of wrapped text
 
 
 def button(text: str, tip: str, clicked: Callable[[], object] | None = None, role: str = "") -> QPushButton:
@@ -115,11 +119,13 @@ def popup(parent: QWidget, at: QPoint, entries: Mapping[str, Callable[[], object
     menu.popup(at)
 
 
-def is_window_shortcut(event: QEvent) -> bool:
+def is_window_shortcut(event: QEvent, *also: Qt.Key) -> bool:
     """Whether a field is asked to claim Undo or Redo, which it must leave to the window's one stack."""
     if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
         return False
-    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+    return event.key() in also or any(
+        map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo))
+    )
 
 
 def show_in_desktop(path: Path) -> None:
@@ -146,7 +152,7 @@ class Number(QDoubleSpinBox):
             self.setValue(value)
 
     def event(self, event: QEvent) -> bool:
-        return False if is_window_shortcut(event) else super().event(event)
+        return False if is_window_shortcut(event, Qt.Key.Key_Space) else super().event(event)
 
     def validate(self, text: str, position: int) -> object:
         """A comma and a point both mean the decimal mark. Qt would read 1,5 as 15."""
@@ -161,23 +167,35 @@ class Number(QDoubleSpinBox):
 
 
 class Line(QLabel):
-    """One line of plain text, cut short where there is no room. The tooltip has it whole."""
+    """Plain text on one line, or on a few for a problem. What has no room is in the tooltip."""
 
     def __init__(self, role: str = "") -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._lines = 1
 
     def say(self, text: str, role: str = "") -> None:
         self.setText(" ".join(text.split()))
         self.setToolTip(theme.tip(text))
         theme.set_role(self, role)
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        room_px = self.width() if self._lines == 1 else int(self._lines * self.width() * _FILLED_SHARE)
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room_px)
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, text)
+
+    def _fit(self) -> None:
+        widths = self.fontMetrics().horizontalAdvance(self.text()) / max(self.width(), 1)
+        wraps = widths > 1 and self.property("role") in ("warning", "error")
+        self._lines = min(math.ceil(widths / _FILLED_SHARE), _MOST_LINES) if wraps else 1
+        self.setFixedHeight(self._lines * self.fontMetrics().lineSpacing() + 2)
 
 
 class Section(QWidget):

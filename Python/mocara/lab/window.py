@@ -34,6 +34,7 @@ from mocara.runtime.paths import resources_dir
 _WISHED_SIZE_PX = QSize(1560, 920)
 _FRAME_PX = QSize(0, 32)  # the title bar
 _LEFT_PX, _RIGHT_PX, _TIMELINE_PX, _PROMPT_PX, _TAKES_PX = 304, 274, 205, 340, 460
+_START_AFTER_MS = 50  # the worker and Doctor would take the cores from the first picture
 _FIRST_STEP = "Describe a motion on the left, then press Generate."
 
 
@@ -71,7 +72,9 @@ class LabWindow(QMainWindow):
         self._connect()
         self.viewport.set_empty_text(_FIRST_STEP)
         self.prompt_panel.beats[0].prompt.setFocus()
-        QTimer.singleShot(0, context, self._start)  # the window shows first
+        self._starting = QTimer(context, singleShot=True, interval=_START_AFTER_MS)
+        self._starting.timeout.connect(self._start)
+        self._starting.start()
 
     @property
     def is_settled(self) -> bool:
@@ -106,8 +109,7 @@ class LabWindow(QMainWindow):
         open_once(page)
 
     def generate(self) -> None:
-        self.prompt_panel.commit()
-        self.viewport.setFocus()  # so that Space plays the take
+        self._finish_typing()
         self.generating.generate()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -118,6 +120,10 @@ class LabWindow(QMainWindow):
             timer.stop()
         self.context.host.show(None)
         super().closeEvent(event)
+
+    def _finish_typing(self) -> None:
+        """A number counts once its field loses the focus, which a click on a button leaves there. Space then plays."""
+        self.viewport.setFocus()
 
     def _start(self) -> None:
         self.badge.warm_up()
@@ -150,6 +156,13 @@ class LabWindow(QMainWindow):
         context, posing, playback = self.context, self.posing, self.playback
         context.said.connect(self.status.say)
         context.character_changed.connect(self._show_character)
+        for clicked, start in (
+            (posing.autopose_clicked, self.generating.autopose),
+            (posing.regenerate_clicked, self.generating.regenerate),
+            (posing.grip_clicked, self.generating.grip),
+        ):
+            clicked.connect(self._finish_typing)
+            clicked.connect(start)
         posing.message.connect(context.say)
         posing.frame_changed.connect(playback.scrub)
         playback.moved.connect(posing.set_frame)
@@ -178,7 +191,8 @@ class LabWindow(QMainWindow):
 
     def _show_progress(self, stage: str, done: float) -> None:
         self.prompt_panel.progress.setValue(round(done * self.prompt_panel.progress.maximum()))
-        waiting = self.badge.state != "ready" and not done
+        if waiting := self.badge.state != "ready" and not done:
+            self.badge.refresh()
         line = f"{stage}. The job starts by itself once the worker is ready." if waiting else f"{stage}…"
         self.context.say(line if self.jobs.busy else f"Live preview: {line}")
 

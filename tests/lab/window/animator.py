@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence
@@ -36,7 +37,10 @@ class Animator:
         return self.take.ref.record.request
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=_PATIENCE_MS)
+        def check():
+            assert condition(), self.lines[-3:]
+
+        self.qtbot.waitUntil(check, timeout=_PATIENCE_MS)
 
     def settle(self):
         self.until(lambda: self.window.jobs.current is None and self.window.is_settled)
@@ -55,11 +59,11 @@ class Animator:
     def type(self, field, text, then="Tab"):
         field.setFocus()
         field.selectAll()
-        if str(text).isascii():
+        if str(text).isascii() and not isinstance(text, Path):
             self.qtbot.keyClick(field, Qt.Key.Key_Delete)
             self.qtbot.keyClicks(field, str(text))
         else:
-            QApplication.clipboard().setText(text)
+            QApplication.clipboard().setText(str(text))
             field.paste()
         if then:
             self.qtbot.keyClick(field, QKeySequence(then)[0].key())
@@ -142,8 +146,9 @@ class Animator:
         return shown()[-1]
 
     def answer(self, dialog, text):
-        [button] = [each for each in dialog.findChildren(QPushButton) if each.text().replace("&", "") == text]
-        self.click(button)
+        buttons = {button.text().replace("&", ""): button for button in dialog.findChildren(QPushButton)}
+        assert text in buttons
+        self.click(buttons[text])
         self.come_back()
 
     def name_file(self, title, path):
@@ -158,7 +163,7 @@ class Animator:
         """No window manager gives the focus back when a dialog closes."""
         if QApplication.activeModalWidget() is None and not self.window.isActiveWindow():
             self.window.activateWindow()
-            self.until(self.window.isActiveWindow)
+            self.until(lambda: self.window.isActiveWindow() or QApplication.activeModalWidget())
 
 
 def answered(value):
