@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from tests.editor.wizard_user import run_wizard
 
 from tests.editor import user
 from tests.editor.sequencer.shots import ARM_UP, MESHES
 from tests.editor.stories import retargeted_by
+from tests.editor.wizard_user import run_wizard
 from tests.simulated_editor.animator import add_spline, select_actors
 from tests.simulated_editor.process import VERSIONS
 
@@ -268,6 +268,25 @@ def test_without_a_rig_a_pin_keeps_what_the_last_take_did_there(start):
     animator.choose("Pin at Playhead/Left Hand", at=15)
     animator.set_options(fixed_seed=3)
     assert meets_its_pins(animator, [15]) < 1
+
+
+def test_baking_makes_an_fk_rig_if_need_be_and_never_takes_over_a_layered_one(start):
+    animator = start()
+    animator.add_sections((0, 20, WAVE))
+    animator.generate()
+    taken_cm = animator.hero.world_cm(frames := list(range(20)))
+    animator.choose("Bake to Control Rig")
+    (baked,) = animator.sections_of("MovieSceneControlRigParameterTrack")
+    assert animator.problems == [] and not takes(animator)[0].is_active()
+    assert animator.miss_cm(taken_cm, frames, ENDS) < 1
+    assert np.mean([len(channel.get_keys()) for channel in baked.get_all_channels()]) < len(frames) / 2
+
+    animator.editor.history.undo()
+    animator.hero.add_rig(layered=True)
+    animator.hero.key_pose(5, ARM_UP)
+    before = animator.shot.snapshot()
+    animator.choose("Bake to Control Rig")
+    assert animator.shot.snapshot() == before and "only a layered FK rig" in animator.problems[0]
 
 
 def test_a_random_seed_is_reported_and_repeats_its_take_once_it_is_fixed(start):

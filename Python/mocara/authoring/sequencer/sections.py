@@ -7,13 +7,12 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MAX_SEGMENTS
+from mocara.authoring.request import FRAMES_PER_SECOND, MAX_PROMPT_CHARACTERS, MAX_SECONDS, MAX_SEGMENTS
 from mocara.authoring.sequencer.stored_text import from_word, to_word
 from mocara.motion.hand_poses import HAND_POSES
 from mocara.runtime.errors import InputError
 
 NEW_SECTION_S = 2
-MAX_PROMPT_LETTERS = 1000
 _PROMPT_KEY, _HAND_KEYS = "Prompt:", ("LeftHand:", "RightHand:")
 _LEAST_FRAMES = 6  # the model's shortest segment
 # An asset that is shorter than its section would loop. These cover the section's end at any asset's frame rate.
@@ -32,8 +31,8 @@ class Section(NamedTuple):
         return f"frames {self.start}\N{EN DASH}{self.end}"
 
     def with_prompt(self, prompt: str) -> "Section":
-        if len(prompt) > MAX_PROMPT_LETTERS:
-            raise InputError(f"The prompt has {len(prompt)} characters, and the limit is {MAX_PROMPT_LETTERS}.")
+        if len(prompt) > MAX_PROMPT_CHARACTERS:
+            raise InputError(f"The prompt has {len(prompt)} characters, and the limit is {MAX_PROMPT_CHARACTERS}.")
         return self._replace(prompt=prompt)
 
 

@@ -46,7 +46,7 @@ def generate_take(project: Project, body: Body) -> Steps[None]:
     yield from _ask_for_prompts(track)
     prompt = " | ".join(" ".join(section.prompt.split()) for section in track.sections())
     with job_list.listed(JobRow(body.label, prompt, stage="Reading the sequence")) as row:
-        yield from dialogs.show_monitor()
+        dispatcher.start(dialogs.show_monitor())
         prepared = yield from _prepare(project, track)
         shot, blocking = prepared.shot, prepared.blocking
         row.mesh_path = assets.path_of(prepared.character.mesh)

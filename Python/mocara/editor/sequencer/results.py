@@ -70,7 +70,7 @@ def bake(_: Project, body: Body) -> Steps[None]:
     keys_before = _key_count(animating)
     with track.editing("Bake to Control Rig"), progress("Baking to Control Rig", 1) as step:
         step()
-        rig = rigs[0] if rigs else _new_fk_rig(body)
+        rig = rigs[0] if rigs else _new_fk_rig(body, animating)
         section = _section_on_new_row(rig, start, end)
         section.set_blend_type(unreal.MovieSceneBlendType.ABSOLUTE)  # a second section starts out additive
         section.set_color_tint(colour(BAKED_RGB))
@@ -124,7 +124,7 @@ def _section_on_new_row(track: unreal.MovieSceneTrack, start: int, end: int) -> 
     return section
 
 
-def _new_fk_rig(body: Body) -> unreal.MovieSceneTrack:
+def _new_fk_rig(body: Body, animating: Animating) -> unreal.MovieSceneTrack:
     editor = unreal.get_editor_subsystem(unreal.UnrealEditorSubsystem)
     assert editor
     rig = unreal.ControlRigSequencerLibrary.find_or_create_control_rig_track(
@@ -132,6 +132,8 @@ def _new_fk_rig(body: Body) -> unreal.MovieSceneTrack:
     )
     if rig is None:
         raise MocaraError("The editor made no FK Control Rig. Enable the Control Rig plugin.")
+    if rig in animating.tracks.values():
+        raise InputError(f"{body.label} has only a layered FK rig, which cannot hold a take. Add a Control Rig to it.")
     rig.modify()
     for empty in rig.get_sections():  # it would hold the reference pose over the baked keys
         rig.remove_section(empty)
