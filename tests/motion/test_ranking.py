@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mocara.motion import rotations, soma
+from devtools.ranking_report import figures, shrunk, slowed
+from mocara.motion import soma
 from mocara.motion.body import soma_body
 from mocara.motion.formats import read_clip
 from mocara.motion.metrics import measure
 from mocara.motion.ranking import TakeFigures, rank
-from mocara.motion.take_figures import take_figures
 from mocara.retarget.source import on_soma
 
 BODY = soma_body(soma.SOMA77)
@@ -18,23 +18,8 @@ WALK = TakeFigures(0.5, 0, 0, 0, 4.8, 0, 0.8)
 IDLE = TakeFigures(0.01, 0, 0, 0, 0.17, 0, 0.03)
 
 
-def figures(clip):
-    return take_figures(clip, BODY, measure(clip, BODY))
-
-
 def places(takes, **options):
     return [each.place for each in rank(takes, "SOMA", **options)]
-
-
-def shrunk(clip, share):
-    """Every movement away from the first pose is that much smaller."""
-    turns = rotations.slerp(clip.local_rotations[:1], clip.local_rotations, np.full((len(clip), 1), share))
-    places_m = clip.local_translations_m[:1] + share * (clip.local_translations_m - clip.local_translations_m[:1])
-    return replace(clip, local_rotations=turns, local_translations_m=places_m)
-
-
-def slowed(clip, share):
-    return replace(clip.poses_at(share * np.arange(len(clip))), foot_contacts=None)
 
 
 @pytest.fixture(scope="module", params=["01_single_text_prompt", "04_ee_constraint", "05_root_path"])

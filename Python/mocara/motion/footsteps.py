@@ -17,7 +17,7 @@ def feet_down(clip: Clip, body: Body) -> Bools:
     """`[T, 2]`, left and right, for a clip that travels: its contacts without their flicker."""
     contacts = contacts_of(clip, body).reshape(len(clip), 2, 2)
     feet_legs = clip.positions_of_m(body.contact_joints).reshape(len(clip), 2, 2, 3) / body.leg_length_m
-    down = contacts.any(axis=2)
+    down = contacts[..., 0] | contacts[..., 1]
     for side in (0, 1):
         for gap in runs(~down[:, side]):
             down[gap, side] = not _is_swing(feet_legs[:, side], gap, clip.fps)

@@ -1,6 +1,6 @@
 """Putting takes of one request in order, and saying why.
 
-Every flaw shrinks with the motion that carries it, so a frozen take would have the best figures. Skate and jitter are
+Every flaw shrinks with the motion that carries it, so a frozen take would have the best figures. Flaws are
 therefore judged against each take's own movement, and moving much less than the others has a cost of its own.
 """
 
@@ -17,7 +17,7 @@ _RESTLESS_TIMES = 3.0
 
 # How much of each flaw costs 1. Takes whose costs differ by less than `_ALIKE` are hard to tell apart.
 _SKATE_CM_S, _JITTER_TIMES, _PENETRATION_CM, _PIN_CM, _PIN_DEG = 4.0, 0.5, 1.0, 2.0, 10.0
-_MISSED_PIN, _TIMID, _SMALLER, _RESTLESS, _FROZEN = 2.0, 10.0, 0.6, 2.0, 1000.0
+_MISSED_PIN, _TIMID, _SMALLER, _RESTLESS, _FROZEN = 2.0, 10.0, 1.0, 2.0, 1000.0
 _MOST_FOR_JITTER = 8.0  # scaled up, that of a take that barely moves would hide its real fault
 _ALIKE = 0.1
 
@@ -79,6 +79,7 @@ def _jitter_m_s2(take: TakeFigures, usual_m_s: float, quiet: bool) -> float:
 
 def _flaws(take: TakeFigures, usual_m_s: float, most_m_s: float, smoothest_m_s2: float, quiet: bool) -> _Flaws:
     share = max(take.movement_m_s, FROZEN_M_S) / usual_m_s
+    scale = 1 if quiet or take.movement_m_s < FROZEN_M_S else 1 / share
     if take.movement_m_s < FROZEN_M_S:
         movement = _FROZEN, "it is frozen"
     elif quiet:
@@ -94,7 +95,7 @@ def _flaws(take: TakeFigures, usual_m_s: float, most_m_s: float, smoothest_m_s2:
             f"it misses {pins}, by up to {take.pin_error_cm:.1f} cm and {take.pin_error_deg:.0f} degrees",
         ),
         "skates less": (
-            take.skate_cm_s / (1 if quiet or take.movement_m_s < FROZEN_M_S else share) / _SKATE_CM_S,
+            scale * take.skate_cm_s / _SKATE_CM_S,
             f"its feet skate at {take.skate_cm_s:.1f} cm/s",
         ),
         "is smoother for how much it moves": (
@@ -102,7 +103,7 @@ def _flaws(take: TakeFigures, usual_m_s: float, most_m_s: float, smoothest_m_s2:
             f"it jitters more for how much it moves ({take.jitter_m_s2:.2f} m/s2 at {take.movement_m_s:.2f} m/s)",
         ),
         "stays further out of the floor": (
-            take.penetration_cm / _PENETRATION_CM,
+            scale * take.penetration_cm / _PENETRATION_CM,
             f"it goes {take.penetration_cm:.1f} cm into the floor",
         ),
         "is calmer" if quiet else _FULLER: movement,
