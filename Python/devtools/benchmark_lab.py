@@ -117,7 +117,7 @@ def _work_in(window: LabWindow, folder: Path) -> None:
 
 def _timed(start: Callable[[], object], done: Callable[[], bool]) -> tuple[float, float, float]:
     """Wall time, CPU time, and the most CPU time that one turn of the event loop took."""
-    started_s, turns_s, turn = time.perf_counter(), [], start
+    started_s, turns_s, turn = time.perf_counter(), list[float](), start
     while len(turns_s) < 2 or not done():
         before_s = time.thread_time()
         turn()

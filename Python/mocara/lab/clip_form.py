@@ -26,11 +26,8 @@ class ClipChoice(QComboBox):
         super().__init__()
         self._context = context
         self._readers: list[Reader | None] = []
-        for ref in takes.listed:
-            if not ref.is_preview:
-                self._add(takes.title(ref), partial(self._read_take, ref))
-                if takes.chosen and ref is takes.chosen.ref:
-                    self.setCurrentIndex(self.count() - 1)
+        for ref in {ref.file: ref for ref in (*takes.visited, *takes.listed) if not ref.is_preview}.values():
+            self._add(ref.full_title, partial(self._read_take, ref))
         for label in [_SELECTED] * context.in_editor + [_FILE]:
             self._add(label, None)
         self.activated.connect(self._ask_for_file)
@@ -60,9 +57,7 @@ class ClipChoice(QComboBox):
         take = open_take(ref, humanoid, planting, context.host.output_dir).pose
         # On SOMA itself, the frames to keep are those that are shown, which finishing has moved a little.
         on_soma = None if humanoid.skeleton is soma.SOMA77 else take.soma_clip
-        return Original(
-            take.clip, humanoid, f"{ref.title} of “{ref.record.prompt[:40]}”" if ref.record else ref.title, on_soma
-        )
+        return Original(take.clip, humanoid, ref.full_title, on_soma)
 
 
 class Form(Dialog):

@@ -100,7 +100,7 @@ class ClipTools(QObject):
 
     def _ask(self, form: Form, prepare: Callable[[], Callable[[], T]], then: Callable[[T], None]) -> None:
         """`prepare` reads the form, and gives the work for a thread."""
-        closed = []
+        closed: list[int] = []
         form.finished.connect(closed.append)
 
         def done(result: T) -> None:
@@ -108,7 +108,9 @@ class ClipTools(QObject):
                 form.accept()
                 then(result)
 
-        form.ask(lambda: self._context.background.run(prepare(), done, lambda why: closed or form.refuse(why)))
+        form.ask(
+            lambda: self._context.background.run(prepare(), done, lambda why: None if closed else form.refuse(why))
+        )
 
     def _clip(self) -> ClipChoice:
         return ClipChoice(self._context, self._takes)

@@ -44,6 +44,8 @@ class Context(QObject):
         self._watch_character()
 
     def _watch_character(self) -> None:
+        coming = self._coming
+
         def found(character: Character) -> None:
             if coming is self._coming:
                 self.character, self.finding_character = character, False
@@ -57,4 +59,4 @@ class Context(QObject):
                 self.fail(why)
 
         self.finding_character = True
-        self.background.watch(coming := self._coming, found, failed)
+        self.background.watch(coming, found, failed)

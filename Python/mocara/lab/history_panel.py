@@ -51,7 +51,8 @@ class HistoryPanel(QWidget):
         self.list.customContextMenuRequested.connect(self._show_menu)
         self.list.verticalScrollBar().valueChanged.connect(self._fetch_more)
         self.load_saved = button("Load Saved", "Put back its beats and controls, and load the take.", self._load)
-        self.take = QComboBox(toolTip="Which of its takes to load.")
+        self.take = QComboBox()
+        self.take.setToolTip("Which of its takes to load.")
         self.count = Line("dim")
         self.delete = icon_button("delete", "Delete this generation and its files", self._ask_to_delete)
         self._pause = QTimer(self, singleShot=True, interval=_SEARCH_PAUSE_MS)
@@ -62,7 +63,7 @@ class HistoryPanel(QWidget):
         self.setLayout(layout := column(top, self.list, bottom))
         layout.setSpacing(0)
         theme.set_role(self, "panel")
-        context.history_changed.connect(lambda: self.isVisible() and self.refresh())
+        context.history_changed.connect(lambda: self.refresh() if self.isVisible() else None)
         self._show_choice()
 
     @property
@@ -72,7 +73,9 @@ class HistoryPanel(QWidget):
     def refresh(self) -> None:
         query = self._context.host.output_dir, self.search.text(), self.starred_only.isChecked(), self._limit
         self._asked = asked = object()
-        self._context.background.run(lambda: _read(*query), lambda found: asked is self._asked and self._show(*found))
+        self._context.background.run(
+            lambda: _read(*query), lambda found: self._show(*found) if asked is self._asked else None
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

@@ -63,7 +63,7 @@ class Jobs(QObject):
         background = self._context.background
 
         def report(stage: str, done: float) -> None:
-            background.post(lambda: job is self.current and self.progressed.emit(stage, done))
+            background.post(lambda: self.progressed.emit(stage, done) if job is self.current else None)
 
         def ending(tell: Callable[..., object]) -> Callable[..., None]:
             def end(outcome: object) -> None:

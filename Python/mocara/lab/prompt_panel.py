@@ -179,8 +179,8 @@ class PromptPanel(QWidget):
             condition.setVisible(field in brief.conditions)
         for fixed in (self.in_place, self.loop, self.add_segment, *(editor.seconds for editor in self.beats)):
             fixed.setEnabled(brief.edit is None)
-        for control in (self.seed, self.new_seed):
-            control.setEnabled(brief.seed_is_fixed)
+        self.seed.setEnabled(brief.seed_is_fixed)
+        self.new_seed.setEnabled(brief.seed_is_fixed)
         self.total.setText(f"{len(brief.beats)} beats, {brief.seconds:.4g} s" if len(brief.beats) > 1 else "")
         self.track_name.setText(f"Sequencer track: {track.label}" if track else "")
         self._track.setVisible(track is not None)

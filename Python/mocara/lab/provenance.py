@@ -12,6 +12,8 @@ def summary(take: OpenTake) -> str:
     record, candidate = take.ref.record, take.ref.candidate
     if record is None or candidate is None:
         return f"From {take.ref.file.name}"
+    if not take.pose.generated:
+        return "From a file, with AutoPose"
     request = record.request
     return "\n".join(
         [

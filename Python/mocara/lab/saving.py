@@ -25,7 +25,9 @@ class Saving(QObject):
     def save_as(self) -> None:
         if (take := self._kept_take()) is None:
             return
-        name = suggested_name(take.ref.record.prompt if take.ref.record else take.ref.file.stem)
+        name = suggested_name(
+            take.ref.record.prompt.strip("| ").partition(" | ")[0] if take.ref.record else take.ref.file.stem
+        )
         if self._context.in_editor:
             self._context.background.run(
                 self._context.settings, lambda settings: self._ask_asset(take, settings.generated_path, f"AS_{name}")

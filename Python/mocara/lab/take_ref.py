@@ -37,6 +37,11 @@ class TakeRef:
         return "Live preview" if self.is_preview else f"Take {self.index + 1}"
 
     @property
+    def full_title(self) -> str:
+        """Tells it from the takes of other generations."""
+        return f"{self.title} of “{self.record.prompt[:40]}”" if self.record else self.title
+
+    @property
     def asset_name(self) -> str:
         return f"AS_Kimodo_{self.record.job_id}_C{self.index + 1:02}" if self.record else sequence_name(self.file)
 

@@ -12,7 +12,9 @@ from mocara.lab.posing import Posing
 from mocara.lab.take_ref import OpenTake, TakeRef, open_take
 from mocara.lab.viewport.take import Take
 from mocara.lab.viewport.widget import MAX_TAKES, Viewport
+from mocara.motion.clip import Clip
 
+_VISITED = 12
 Then = Callable[[OpenTake], object]
 
 
@@ -30,6 +32,7 @@ class Takes(QObject):
         self.shown: list[OpenTake] = []
         self.chosen: OpenTake | None = None
         self.comparing = False
+        self.visited: list[TakeRef] = []  # the last few kept takes that were chosen, newest first
         self._recent: dict[TakeRef, OpenTake] = {}
         self._latest = object()  # the change that is on its way
         self._coming: Callable[[], None] | None = None
@@ -85,6 +88,7 @@ class Takes(QObject):
             self.changed.emit()
 
     def forget(self, is_gone: Callable[[TakeRef], bool]) -> None:
+        self.visited = [ref for ref in self.visited if not is_gone(ref)]
         listed = [ref for ref in self.listed if not is_gone(ref)]
         if listed and self.chosen:
             chosen = self.chosen.ref if self.chosen.ref in listed else listed[0]
@@ -149,6 +153,8 @@ class Takes(QObject):
         is_new, self.shown, self.chosen = chosen is not self.chosen, [*takes], chosen
         figures = [Take(take.pose.clip, take.pose.humanoid, self.title(take.ref)) for take in takes]
         self._viewport.set_takes(figures, takes.index(chosen) if chosen else 0)
+        if chosen and not chosen.ref.is_preview:
+            self.visited = [chosen.ref, *(ref for ref in self.visited if ref.file != chosen.ref.file)][:_VISITED]
         if is_new:
             self._posing.show_take(chosen.pose if chosen else None, made_by)
             self._show_on_character()
@@ -158,10 +164,13 @@ class Takes(QObject):
     def _show_on_character(self) -> None:
         context, take, edits = self._context, self._posing.take, self._posing.edits
         self._posed = posed = object()
+
+        def show(clip: Clip) -> None:
+            if posed is self._posed:
+                context.host.show(clip)
+
         if take and context.in_editor and self._posing.has_unapplied_keys:
-            context.background.run(
-                lambda: autopose(take, edits), lambda clip: posed is self._posed and context.host.show(clip)
-            )
+            context.background.run(lambda: autopose(take, edits), show)
         else:
             context.host.show(take.clip if take else None)
 

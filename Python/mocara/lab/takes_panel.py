@@ -15,7 +15,7 @@ from mocara.lab.widgets import button, column, confirm, icon_button, popup, row
 class TakesPanel(QWidget):
     def __init__(self, context: Context, takes: Takes, library: Library) -> None:
         super().__init__()
-        self._takes, self._library = takes, library
+        self._context, self._takes, self._library = context, takes, library
         self.list = CardList(context.background)
         self.list.empty_text = "Takes appear here, best first."
         self.list.currentRowChanged.connect(self._choose)
@@ -45,9 +45,9 @@ class TakesPanel(QWidget):
             self._library.set_star(ref, not self._library.is_starred(ref))
 
     def ask_to_delete(self) -> None:
-        if (ref := self._recorded()) and ref.record:
+        if ref := self._recorded():
             question = (
-                f"Delete {ref.title} of “{ref.record.prompt[:80]}” and its files?\n\n"
+                f"Delete {ref.full_title} and its files?\n\n"
                 "This cannot be undone. What was saved or imported from it stays."
             )
             confirm(self, "Delete Take", question, "Delete", lambda: self._library.delete(ref))
@@ -58,6 +58,7 @@ class TakesPanel(QWidget):
 
     def _choose(self, place: int) -> None:
         if place >= 0:
+            self._context.say("")
             self._takes.choose(self._takes.listed[place])
 
     def _tick(self, item: QListWidgetItem) -> None:

@@ -38,6 +38,7 @@ QWidget:disabled {{ color: {TEXT_DISABLED}; }}
 QMainWindow, QSplitter::handle {{ background: {BACKGROUND}; }}
 QDialog, QWidget[role="panel"] {{ background: {PANEL}; }}
 QWidget[role="notice"] {{ background: {SELECTED_ROW}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QScrollArea {{ border: 0; }}
 QLabel[role="header"] {{ background: {HEADER}; color: {TEXT_BRIGHT}; font-weight: bold; padding: 5px 8px; }}
 QLabel[role="dim"] {{ color: {TEXT_DIM}; }}

@@ -29,8 +29,8 @@ class TrackEditing(QObject):
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._refresh)
         posing.timeline.section_changed.connect(self._move)
-        posing.timeline.block_activated.connect(lambda index: briefing.track and self._ask_prompt(index))
-        posing.timeline.block_menu_requested.connect(lambda index, _: briefing.track and self._show_menu(index))
+        posing.timeline.block_activated.connect(self._ask_prompt)
+        posing.timeline.block_menu_requested.connect(lambda index, _: self._show_menu(index))
 
     def show_selected(self) -> None:
         def found(track: Track | None) -> None:
@@ -123,8 +123,8 @@ class TrackEditing(QObject):
             open_once(dialog)
 
     def _show_menu(self, index: int) -> None:
-        track = self._briefing.track
-        assert track
+        if (track := self._briefing.track) is None:
+            return
         after = track.sections[index].end if track.sections else track.playback[0]
         added = [*track.sections, new_section(track.sections, after, track.rate)]
         own: dict[str, Callable[[], None]] = {"Append Section": lambda: self._edit("Add Section", track, added)}

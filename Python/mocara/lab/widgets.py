@@ -5,7 +5,16 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QDesktopServices,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QValidator,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -100,6 +109,7 @@ def confirm(parent: QWidget, title: str, question: str, verb: str, then: Callabl
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, "", QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     open_once(box)
@@ -154,7 +164,7 @@ class Number(QDoubleSpinBox):
     def event(self, event: QEvent) -> bool:
         return False if is_window_shortcut(event, Qt.Key.Key_Space) else super().event(event)
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         """A comma and a point both mean the decimal mark. Qt would read 1,5 as 15."""
         mark = self.locale().decimalPoint()
         return super().validate(text.replace(",", mark).replace(".", mark), position)

@@ -65,7 +65,7 @@ class LabWindow(QMainWindow):
         self.history_panel = HistoryPanel(context, self.library)
         self.banner = SetupBanner(context)
         self.badge = WorkerBadge(context)
-        self.status = Line()
+        self.status, self._progress_line = Line(), ""
         self.tabs = QTabWidget()
         self.menus = Menus(self)
         self._lay_out()
@@ -184,6 +184,7 @@ class LabWindow(QMainWindow):
         self.posing.set_character(self.context.character.humanoid)
 
     def _show_job(self) -> None:
+        self._progress_line = ""
         self.prompt_panel.show_job(self.jobs.current is not None, self.jobs.busy)
         self.posing.set_busy(self.jobs.busy)
         self.viewport.set_empty_text("Generating…" if self.jobs.current else _FIRST_STEP)
@@ -194,7 +195,9 @@ class LabWindow(QMainWindow):
         if waiting := self.badge.state != "ready" and not done:
             self.badge.refresh()
         line = f"{stage}. The job starts by itself once the worker is ready." if waiting else f"{stage}…"
-        self.context.say(line if self.jobs.busy else f"Live preview: {line}")
+        if line != self._progress_line:  # or it would wipe out any other message at once
+            self._progress_line = line
+            self.context.say(line if self.jobs.busy else f"Live preview: {line}")
 
 
 def _split(direction: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:

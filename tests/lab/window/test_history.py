@@ -115,3 +115,8 @@ def test_a_file_opens_on_the_character_and_a_bad_one_changes_nothing(open_lab, n
     lab.window.open_clip(bad)
     lab.settle()
     assert "bad.bvh" in lab.status and lab.take is take
+
+    lab.raise_hand(10, 15)
+    assert not lab.pose.regenerate.isEnabled()
+    lab.run(lab.pose.autopose)
+    assert lab.takes.provenance.text() == "From a file, with AutoPose"
