@@ -63,16 +63,16 @@ def test_a_broken_row_is_hidden_or_explained_and_an_empty_submenu_is_hidden(edit
     def refuse():
         raise InputError("Select a character.")
 
-    places = frozenset({rows.Place.LEVEL_SEQUENCE})
+    places = frozenset({rows.Place.ANIM_SEQUENCE})
     import_module("mocara.editor.menus").install(
         [
             rows.Action("A", "Broken", "", refuse, places=places, is_offered=lambda: 1 / 0),
             rows.Action("B", "Hand", "", refuse, submenu="Hold Pin", places=places, is_offered=lambda: bool(offered)),
         ]
     )
-    assert not {"Broken", "Hold Pin"} & user.open_menu(f"{user.ASSET}LevelSequence").keys()
+    assert not {"Broken", "Hold Pin"} & user.open_menu(f"{user.ASSET}AnimSequence").keys()
     offered.append(True)
-    user.click(editor, "Hold Pin/Hand", f"{user.ASSET}LevelSequence")
+    user.click(editor, "Hold Pin/Hand", f"{user.ASSET}AnimSequence")
     assert problems(editor) == ["Mocara: Select a character."]
 
 

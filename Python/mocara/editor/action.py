@@ -15,7 +15,6 @@ class Place(Enum):
     ACTOR = auto()
     SKELETAL_MESH = auto()
     ANIM_SEQUENCE = auto()
-    LEVEL_SEQUENCE = auto()
     WINDOW = auto()
 
 

@@ -27,7 +27,6 @@ SURFACES = (
     Surface("actors", "LevelEditor.ActorContextMenu", Place.ACTOR, True),
     Surface("skeletal meshes", "ContentBrowser.AssetContextMenu.SkeletalMesh", Place.SKELETAL_MESH, False),
     Surface("animations", "ContentBrowser.AssetContextMenu.AnimSequence", Place.ANIM_SEQUENCE, False),
-    Surface("level sequences", "ContentBrowser.AssetContextMenu.LevelSequence", Place.LEVEL_SEQUENCE, False),
     Surface("Window", "LevelEditor.MainMenu.Window", Place.WINDOW, False),
 )
 
