@@ -1,12 +1,17 @@
 """This editor's generations, oldest first, and `Mocara.Cancel`. Nothing here needs the settings or the packages."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from mocara.authoring.job_row import JobRow
 from mocara.editor import log
 from mocara.editor.dispatcher import CancelledError, Steps, explained
+
+if TYPE_CHECKING:  # dataclasses would slow the editor's start
+    from mocara.authoring.job_row import JobRow
 
 _REMEMBERED = 200
 
