@@ -75,7 +75,7 @@ def test_a_hand_that_cannot_reach_says_by_how_much(bench):
     bench.type_in(bench.panel.moves[2], "500")
 
     assert bench.keys[0].move_m == (0, 5, 0)
-    assert bench.panel.summary.text().endswith("cm short")
+    assert "Out of reach by 4" in bench.panel.summary.text()
 
 
 def test_typed_angles_stay_as_typed_and_switching_space_changes_no_key(bench):

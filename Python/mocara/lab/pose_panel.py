@@ -17,6 +17,7 @@ from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 
 _ROW_PX = 22
+_SUMMARY_PX = 48  # three lines, so that nothing shifts when the third comes
 _SAME_TURN_RAD = np.radians(0.1)
 _STYLE = f"""
 QPushButton {{ padding: 0 2px; }}
@@ -77,6 +78,8 @@ class PosePanel(QWidget):
         self.paste = widgets.button("Paste", "Paste the copied key at the playhead (Ctrl+V).")
         self.summary = theme.label(role="dim")
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.summary.setFixedHeight(_SUMMARY_PX)
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.autopose = widgets.button(
             "Apply local AutoPose", "Bake the keys into a new take, exactly as shown and without the model."
         )

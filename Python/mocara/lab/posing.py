@@ -3,7 +3,7 @@
 The selected key is the one that the selected bone has at the playhead.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -117,13 +117,13 @@ class Posing(QObject):
     def key_pose(self) -> None:
         self._edit_handle("Key pose", lambda handle: handle.key)
 
-    def change_keys(self, label: str, keys: Keys, selected: PoseKey | None, merge: Hashable | None = None) -> None:
+    def change_keys(self, label: str, keys: Keys, selected: PoseKey | None) -> None:
         """One step of undo."""
         if selected:
             self._select(selected.frame, selected.bone)
         before = self._state
         self._put(keys, self.edits.waypoints)
-        self._commit(label, before, merge)
+        self._commit(label, before)
 
     def _connect_viewport(self, viewport: Viewport) -> None:
         viewport.bone_picked.connect(self._pick_joint)
@@ -206,9 +206,9 @@ class Posing(QObject):
         self._session.edit(keys, waypoints)
         self._show_edits()
 
-    def _commit(self, label: str, before: _State, merge: Hashable | None = None) -> None:
+    def _commit(self, label: str, before: _State) -> None:
         if before != self._state:
-            self.undo.push(label, before, self._state, self._restore, merge)
+            self.undo.push(label, before, self._state, self._restore)
             self._save()
             self.edited.emit()
 
@@ -229,9 +229,7 @@ class Posing(QObject):
     def _edit_handle(self, label: str, edit: Callable[[Handle], PoseKey]) -> None:
         if self._handle and not self.dragging:
             key = edit(self._handle)
-            # Steps of one number field, with the wheel or the arrow keys, are one step of undo.
-            field = self.panel.focusWidget() if self.panel.focusWidget() is not self.panel else None
-            self.change_keys(label, with_key(self.edits.keys, key), key, field and (field, key.bone, key.frame))
+            self.change_keys(label, with_key(self.edits.keys, key), key)
 
     def _edit_key(self, label: str, **changes: Any) -> None:
         self._edit_handle(label, lambda handle: replace(handle.key, **changes))
@@ -332,5 +330,5 @@ class Posing(QObject):
             return "Generate or load a take,\nthen pick a bone to pose it."
         lengths = f"Ease In {key.ease_in}, Hold {key.hold}, Ease Out {key.ease_out}" if key else "No key here"
         short_m = float(np.linalg.norm(self._handle.short_m))
-        reach = f" · {100 * short_m:.0f} cm short" if key and short_m > _OUT_OF_REACH_M else ""
+        reach = f"\nOut of reach by {100 * short_m:.0f} cm" if key and short_m > _OUT_OF_REACH_M else ""
         return f"Frame {self.frame} · {self.bone.label} · {count} {'key' if count == 1 else 'keys'}\n{lengths}{reach}"
