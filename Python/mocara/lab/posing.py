@@ -52,6 +52,7 @@ class Posing(QObject):
         self._handle: Handle | None = None
         self._before_drag: _State | None = None
         self._dragged: Handle | None = None  # as it was when the gizmo was pressed
+        self._on_floor: paths.Waypoints | None = None  # as the viewport has them
         self._local = self._busy = False
         self._leading = False  # the clock is being told of a frame, and answers with it
         self.commands = KeyCommands(self, viewport)
@@ -241,7 +242,8 @@ class Posing(QObject):
             self._session.edit(before[0], paths.placed(before[1], xz_m.tolist(), playhead, content.path_frames))
         except InputError as error:
             self.message.emit(str(error))
-        self._show_edits(waypoints_too=True)
+        self._on_floor = None  # the viewport has changed its own copy
+        self._show_edits()
         self._commit("Change path", before)
 
     def _remove_waypoint(self, index: int) -> None:
@@ -292,10 +294,11 @@ class Posing(QObject):
 
     # Showing
 
-    def _show_edits(self, *, waypoints_too: bool = False) -> None:
+    def _show_edits(self) -> None:
         keys, waypoints = self._state
         name, joint = (self.bone.name, self.bone.joint) if self.bone else (None, None)
-        if waypoints_too or not waypoints or waypoints != self.timeline.content.waypoints:
+        if waypoints != self._on_floor:
+            self._on_floor = waypoints
             self._viewport.set_waypoints([waypoint.xz_m for waypoint in waypoints])
         if joint != self._viewport.selected_bone:
             self._viewport.select_bone(joint)

@@ -41,7 +41,7 @@ def autopose(take: PoseTake, edits: Edits) -> Clip:
     twists = [joint for side in character.roles.sides for joint in side.twists]
     if twists := [joint for joint in twists if not lineage[body.main_joints, joint].any()]:
         before, after = (transfer(each, character, character) for each in (take.clip.poses_at(frames), posed))
-        posed.local_rotations[:, twists] @= _change(before, after)[:, twists]
+        posed.local_rotations[:, twists] = posed.local_rotations[:, twists] @ _change(before, after)[:, twists]
     posed = with_ik_bones(posed, body)
     return _spliced(take.clip, frames, posed.local_rotations, posed.local_translations_m)
 
