@@ -185,5 +185,6 @@ def test_the_command_line_makes_a_set_at_the_speeds_and_directions_asked_for(dra
         assert_loops(clip, manny)
         if each["speed_cm_s"]:
             found = figures.gait_figures(clip, manny, each["speed_cm_s"], each["direction_deg"])
+            assert found.pop("chest_off_deg") < 15
             assert max(found.values()) < 0.01, found
             assert figures.movement_m_s(clip, manny) > 0.2

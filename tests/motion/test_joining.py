@@ -7,13 +7,15 @@ from hypothesis import strategies as st
 
 from mocara.motion import cycle_finding, cycles, rotations, seams, soma
 from mocara.motion.body import soma_body
+from mocara.motion.canvas import Canvas
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
+from mocara.motion.facing import chest_heading_rad, with_chest_facing
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut, in_a_row, moved
 from mocara.motion.in_place import in_place
 from mocara.motion.metrics import measure
-from mocara.motion.splicing import Canvas, splice
+from mocara.motion.splicing import splice
 from mocara.motion.stepping import with_missing_steps
 from mocara.motion.treadmill import with_treadmill_travel
 
@@ -56,7 +58,7 @@ def test_unrelated_motion_is_spliced_in_under_the_bar_and_nothing_else_changes(s
     canvas = Canvas(wobble(seed, 4 * fps, fps), fps, 3 * fps)
     joined = splice(canvas, wobble(seed + 100, len(canvas.cropped().clip), fps), BODY, None)
     assert np.array_equal(joined.local_rotations[canvas.kept], canvas.clip.local_rotations[canvas.kept])
-    assert seams.against_bar(seams.roughness_m_s2(joined, BODY))[np.array(canvas.seam_frames) - 1].max() <= 1
+    assert seams.against_bar(seams.roughness_m_s2(joined, BODY))[np.array(canvas.seam_frames) - 1, 0].max() <= 1
     assert rotations.angle_rad(joined.local_rotations[2 * fps], canvas.clip.local_rotations[2 * fps]).mean() > 0.1
 
 
@@ -71,6 +73,17 @@ def test_one_gait_cycle_is_found_in_a_long_walk(walk):
     down = cycle_finding.feet_down(lap, BODY)
     assert (down[1:] & ~down[:-1]).sum(axis=0).tolist() == [1, 1]
     assert cycle_finding.mismatch_m(lap, BODY) < 0.06
+
+
+@pytest.mark.parametrize("turn_deg", [60, -90, 135, 180])
+def test_a_cycle_is_made_to_face_another_way_and_travels_as_before(walk, turn_deg):
+    lap = cycle_finding.straightened(cycle_finding.best_gait_cycle(walk, BODY))
+    loop = cycles.mended(lap, 0, stride_m := cycles.stride_m(lap, 0))
+    heading_rad = chest_heading_rad(loop, BODY) + np.radians(turn_deg)
+    turned = with_chest_facing(loop, BODY, heading_rad)
+    assert np.cos(chest_heading_rad(turned, BODY) - heading_rad) > np.cos(np.radians(11))
+    np.testing.assert_allclose(cycles.stride_m(turned, 0), stride_m, atol=1e-9)
+    assert measure(turned, BODY).skate_cm_s < measure(loop, BODY).skate_cm_s + 3
 
 
 def test_a_foot_that_must_be_in_two_places_steps_and_does_not_slide(shared_data):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Bools, Floats
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of, runs
 from mocara.motion.frames import cut
@@ -18,14 +18,26 @@ def movement_m_s(clip: Clip, on: Humanoid) -> float:
     return float(np.linalg.norm(np.diff(joints_m - joints_m[:, :1], axis=0), axis=-1).mean() * clip.fps)
 
 
+def _feet(clip: Clip, on: Humanoid) -> tuple[Floats, Bools]:
+    """`[T - 1, 4]`: the speed of each ankle and toe in cm/s, and whether it is planted."""
+    clip = with_travel(clip)
+    steps_m = np.linalg.norm(np.diff(clip.positions_of_m(on.body.contact_joints), axis=0), axis=-1)
+    return 100 * clip.fps * steps_m, contacts_of(clip, on.body)[:-1]
+
+
 def skate_cm_s(clip: Clip, on: Humanoid, steps: slice | list[int]) -> Floats:
     """The speed of each planted ankle and toe, over these steps from a frame to the next."""
-    travelling = with_travel(clip)
-    speeds = (
-        100 * clip.fps * np.linalg.norm(np.diff(travelling.positions_of_m(on.body.contact_joints), axis=0), axis=-1)
+    speeds, planted = (each[steps] for each in _feet(clip, on))
+    return speeds[planted] if planted.any() else np.zeros(1)
+
+
+def added_skate_cm_s(clip: Clip, on: Humanoid, start: int, stop: int) -> float:
+    """How much faster a planted joint crosses a seam than it moves in the kept frames beside it."""
+    speeds, planted = _feet(clip, on)
+    pairs = [(start - 1, start - 2), *([(stop - 1, stop)] if stop < len(speeds) else [])]
+    return max(
+        (speeds[across] - speeds[kept])[planted[across] & planted[kept]].max(initial=0) for across, kept in pairs
     )
-    planted = speeds[steps][contacts_of(travelling, on.body)[:-1][steps]]
-    return planted if planted.size else np.zeros(1)
 
 
 def seam_figures(joints_m: Floats, frames: list[int]) -> Figures:
@@ -55,10 +67,12 @@ def gait_figures(clip: Clip, on: Humanoid, speed_cm_s: float, direction_deg: flo
     turn = np.eye(3) if on.root is None else ends.global_rotations[0, joint] @ on.skeleton.rest_pose[0][joint].T
     x_m, _, z_m = (ends.positions_m[1, joint] - ends.positions_m[0, joint]) @ turn
     down = contacts_of(with_travel(clip), on.body)[:-1].reshape(-1, 2, 2).any(axis=2)
+    across_m = np.subtract(*clip.positions_of_m([arm.upper for arm in on.body.arms]).mean(axis=0)) @ turn
     stances = [len(runs(np.roll(foot, -foot.argmin()))) for foot in down.T]
     return {
         "speed_off_%": abs(1e4 * np.hypot(x_m, z_m) * clip.fps / (len(clip) - 1) / speed_cm_s - 100),
         "direction_off_deg": abs((np.degrees(np.arctan2(-x_m, z_m)) - direction_deg + 180) % 360 - 180),
+        "chest_off_deg": abs(np.degrees(np.arctan2(across_m[2], across_m[0]))),
         "not_on_left_foot": float(not down[0, 0]),
         "not_two_steps": float(stances != [1, 1]),
     }

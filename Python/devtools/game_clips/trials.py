@@ -127,8 +127,8 @@ def _edited(group: str, original: Original, request: Request, take: Path) -> Res
     seams = [start - 1, start, *([stop - 1, stop] if more else [])]
     found = figures.seam_figures(clip.positions_of_m(on.body.main_joints), seams) | {
         "kept_mm": kept_mm,
-        "seam_skate_cm_s": float(figures.skate_cm_s(clip, on, seams[::2]).max()),
-        "skate_cm_s": float(figures.skate_cm_s(clip, on, slice(start - 1, stop)).mean()),
+        "seam_skate_cm_s": figures.added_skate_cm_s(clip, on, start, stop),
+        "skate_cm_s": float(figures.skate_cm_s(clip, on, slice(start, stop)).mean()),
         "movement_m_s": figures.movement_m_s(cut(clip, slice(start, stop)), on),
     }
     shown = cut(clip, slice(max(start - round(clip.fps / 2), 0), stop + round(clip.fps / 2)))

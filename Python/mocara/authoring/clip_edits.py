@@ -19,13 +19,13 @@ from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MIN_SECONDS
 from mocara.authoring.source_motion import read_source_motion
 from mocara.authoring.stored_clips import StoredPose
 from mocara.motion import rotations, soma
+from mocara.motion.canvas import Canvas
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.frames import cut, hips_m, moved, sampled
 from mocara.motion.in_place import with_travel, without_travel
 from mocara.motion.metrics import measure
 from mocara.motion.resample import resample
-from mocara.motion.splicing import Canvas
 from mocara.retarget.character import Humanoid
 from mocara.retarget.clip_recognition import recognise_clip
 from mocara.retarget.finishing import Finished, retarget

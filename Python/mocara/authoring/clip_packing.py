@@ -8,9 +8,9 @@ import numpy as np
 from mocara.authoring.stored_clips import MAX_JOINT_FRAMES, MAX_STORED_BYTES, StoredCanvas, StoredClip
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
+from mocara.motion.canvas import Canvas
 from mocara.motion.clip import Clip
 from mocara.motion.file_rules import MAX_MAGNITUDE, as_soma
-from mocara.motion.splicing import Canvas
 from mocara.motion.tips import TippedSkeleton, tip_offsets_m
 from mocara.runtime.errors import InputError
 

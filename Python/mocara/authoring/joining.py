@@ -17,12 +17,12 @@ from mocara.authoring.stored_clips import StoredClip, StoredPose
 from mocara.authoring.validation import validate
 from mocara.motion import rotations, seams, soma
 from mocara.motion.arrays import Floats
+from mocara.motion.canvas import Canvas
 from mocara.motion.clip import Clip
 from mocara.motion.file_rules import as_soma
 from mocara.motion.frames import cut, placed_pose, sampled
 from mocara.motion.in_place import with_travel
 from mocara.motion.skeleton import Skeleton
-from mocara.motion.splicing import Canvas
 from mocara.retarget.character import Humanoid
 from mocara.retarget.finishing import Finishing, retarget
 from mocara.retarget.joins import Cycle, Joins, Kept

@@ -14,6 +14,7 @@ from mocara.motion.pins import Pin
 
 MAX_SEGMENT_FRAMES = 300  # the longest clips that the model was trained on
 MAX_PASS_FRAMES = MAX_SEGMENT_FRAMES + MAX_TRANSITION_FRAMES
+_DRAFT_JOINING_FACTORS = 1.5, 0.5  # on the weights of text and of pins
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +55,16 @@ def plan_of(request: Request, embeddings: Floats, draft: bool = False) -> Plan:
             for beat, row in zip(request.beats, embeddings, strict=True)
         ],
         pins=pins,
-        guidance=Guidance(request.guidance, request.text_guidance, request.constraint_guidance),
+        guidance=_guidance(request, draft),
         steps=request.steps(draft),
         preview=request.quality == "preview",
         first_heading_rad=first_heading_rad(pins) if request.first_heading is None else request.first_heading,
         transition_frames=request.transition_frames,
     )
+
+
+def _guidance(request: Request, draft: bool) -> Guidance:
+    """Shown frames that it must join, the draft model tends to carry on as they do and to pass over the prompt."""
+    joins = request.edit or request.start_pose or request.end_pose
+    text, pins = _DRAFT_JOINING_FACTORS if draft and joins and request.guidance == "separated" else (1, 1)
+    return Guidance(request.guidance, text * request.text_guidance, pins * request.constraint_guidance)

@@ -1,6 +1,7 @@
 """Choosing the part of a SOMA take that comes nearest to being a loop, and laying it out as one."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from scipy import ndimage
@@ -19,6 +20,7 @@ _RETIMING_COST_M = 0.2  # for a factor of e
 _TURN_COST_M = 0.05  # for a radian
 _IDLING_COST_M = 0.2  # for leaving out all the movement
 _GAIT_S = 0.4, 2.4
+_SHORTEST_SWING_FRAMES = 5
 _ODD_GAIT_COST_M = 0.3  # for each step of a foot more or fewer than one
 _ON_THE_SPOT_M, _DRIFT_M_S = 0.2, 0.1
 _STRAIGHT_RAD = np.radians(25)  # travel this near to forward, back or sideways is meant to be that
@@ -56,8 +58,9 @@ def best_gait_cycle(take: Clip, body: Body) -> Clip:
 
 
 def feet_down(clip: Clip, body: Body) -> Bools:
-    """`[T, 2]`, left and right, without flickers of one frame."""
-    return ndimage.median_filter(contacts_of(clip, body).reshape(-1, 2, 2).any(axis=2), (3, 1), mode="nearest")
+    """`[T, 2]`, left and right, without flickers."""
+    down = _unbroken(contacts_of(clip, body).reshape(-1, 2, 2).any(axis=2), "nearest")
+    return ndimage.median_filter(down, (3, 1), mode="nearest")
 
 
 def straightened(clip: Clip) -> Clip:
@@ -115,14 +118,21 @@ def starting_at(loop: Clip, body: Body, frame: int, steady: bool) -> Clip:
     return moved(rolled, -cycles.path_m(rolled, body.hips, steady)[0])
 
 
-def with_steps(loop: Clip, body: Body) -> Clip:
-    """A foot that is said to be planted all through a lap that travels is let go where it moves most."""
-    contacts = contacts_of(loop, body).copy()
+def with_whole_stances(loop: Clip, body: Body) -> Clip:
+    """A foot stays planted as it rolls from heel to toe; but in a lap that travels, not for the whole lap."""
+    contacts = contacts_of(loop, body)[:-1].copy()
+    down = contacts.reshape(-1, 2, 2).any(axis=2)
+    whole = _unbroken(down, "wrap")
+    contacts[:, 1::2] |= whole & ~down
     if np.linalg.norm(cycles.stride_m(loop, body.hips)) > 1e-6:
-        speeds = np.linalg.norm(soma.velocities_m_s(loop.positions_of_m(body.contact_joints), loop.fps), axis=-1)
-        for side in np.flatnonzero(contacts[:-1].reshape(-1, 2, 2).any(axis=2).all(axis=0)):
-            contacts[speeds[:, 2 * side] >= np.median(speeds[:, 2 * side]), 2 * side : 2 * side + 2] = False
-    return replace(loop, foot_contacts=contacts)
+        steps_m = np.linalg.norm(np.diff(loop.positions_of_m(body.contact_joints[::2]), axis=0), axis=-1)
+        for side in np.flatnonzero(whole.all(axis=0)):
+            contacts[steps_m[:, side] >= np.median(steps_m[:, side]), 2 * side : 2 * side + 2] = False
+    return replace(loop, foot_contacts=np.concatenate([contacts, contacts[:1]]))
+
+
+def _unbroken(down: Bools, mode: Literal["nearest", "wrap"]) -> Bools:
+    return ndimage.grey_closing(down, (_SHORTEST_SWING_FRAMES, 1), mode=mode)
 
 
 def _spans(frame_count: int, shortest: int, longest: int) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ Nothing that the hips hang from may move.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,20 +70,20 @@ def without_kink(loop: Clip, hips: int) -> Clip:
 
 def against_bar(loop: Clip, body: Body) -> Floats:
     """`[T - 1]`: how rough each frame of the cycle is, as a share of the bar. The first is the seam."""
-    return seams.against_bar(seams.roughness_m_s2(lapped(loop, body.hips, np.arange(-1, len(loop))), body))
+    return seams.against_bar(seams.roughness_m_s2(lapped(loop, body.hips, np.arange(-1, len(loop))), body)).max(axis=1)
 
 
 def calmed(loop: Clip, body: Body, tidy: Work) -> Clip:
     """With its seam under the bar. `tidy` puts back what softening disturbs, such as planted feet."""
 
-    def soften(clip: Clip, firmness_s: float, then_tidy: bool) -> Clip:
-        def work(laps: Clip, starts: Ints) -> Clip:
-            soft = seams.softened(laps, starts.tolist(), firmness_s)
-            return tidy(soft, starts) if then_tidy else soft
+    def remedy(then: Work, rounds_s: Sequence[float]) -> seams.Remedy:
+        def soften(clip: Clip, firmness_s: float) -> Clip:
+            return as_cycle(clip, body.hips, lambda laps, at: then(seams.softened(laps, at.tolist(), firmness_s), at))
 
-        return as_cycle(clip, body.hips, work)
+        return seams.Remedy(soften, rounds_s)
 
-    return seams.calmest(loop, lambda clip: (float(against_bar(clip, body)[0]), 0.0), soften)
+    remedies = remedy(tidy, seams.FIRM_ROUNDS_S), remedy(lambda laps, _: laps, seams.GENTLE_ROUNDS_S)
+    return seams.calmest(loop, lambda clip: (max(against_bar(clip, body)[0] - seams.AIM, 0), 0), remedies)
 
 
 def path_m(loop: Clip, hips: int, steady: bool = False) -> Floats:

@@ -1,6 +1,7 @@
 """The bar for a seam, which is no rougher than the clip's own 95th percentile, and bringing a seam under it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
@@ -17,9 +18,8 @@ _PERCENTILE = 95
 _STILL_M_S2 = 1e-3
 _NEAR_S, _REACH_S = 0.11, 0.2
 _STENCIL = 1, -2, 1
-_TIDY_ROUNDS_S = 0.04, 0.06, 0.09, 0.14
-_LAST_ROUNDS_S = tuple(0.008 * 1.35 ** np.arange(14))
-_UNSEEN = 0.3  # of the bar: so small an excess beside a seam is not worth moving a planted foot
+FIRM_ROUNDS_S = 0.04, 0.06, 0.09, 0.14
+GENTLE_ROUNDS_S = tuple(0.008 * 1.3 ** np.arange(14))
 
 
 def roughness_m_s2(clip: Clip, body: Body) -> Floats:
@@ -29,8 +29,8 @@ def roughness_m_s2(clip: Clip, body: Body) -> Floats:
 
 
 def against_bar(roughness: Floats) -> Floats:
-    """For each row, the worse of its two figures as a share of their 95th percentiles. Up to 1 meets the bar."""
-    return (roughness / np.maximum(np.percentile(roughness, _PERCENTILE, axis=0), _STILL_M_S2)).max(axis=1)
+    """Each figure as a share of its 95th percentile. Up to 1 meets the bar."""
+    return roughness / np.maximum(np.percentile(roughness, _PERCENTILE, axis=0), _STILL_M_S2)
 
 
 def around(frames: Sequence[int], clip: Clip) -> Ints:
@@ -58,34 +58,27 @@ def _distances_s(frames: Sequence[int], clip: Clip) -> Floats:
     return ndimage.distance_transform_edt(~np.isin(np.arange(len(clip)), frames)) / clip.fps
 
 
-def calmest(
-    clip: Clip,
-    ratios: Callable[[Clip], tuple[float, float]],
-    soften: Callable[[Clip, float, bool], Clip],
-    aim: float = AIM,
-) -> Clip:
-    """The clip, softened no more than its seams need; or, if no round is enough, the nearest.
+@dataclass(frozen=True)
+class Remedy:
+    """A way to soften seams, tried more firmly in each round."""
 
-    `ratios` are those on the seams and beside them. `soften` gets a firmness, and whether to clean up afterwards. Where
-    clean-up itself makes the jolt, as when a foot strikes the floor on a seam, the last rounds go without it.
+    soften: Callable[[Clip, float], Clip]
+    rounds_s: Sequence[float]
+    bearable: float = 0.0  # it is not used on a clip whose only fault is this much roughness beside the bar
+
+
+def calmest(clip: Clip, faults: Callable[[Clip], tuple[float, float]], remedies: Sequence[Remedy]) -> Clip:
+    """The clip, softened no more than its seams need; or, if nothing is enough, the nearest.
+
+    `faults` are how far a clip is over the bar, and then how rough it is in ways that the bar does not see.
     """
-
-    def excess(clip: Clip) -> tuple[float, float]:
-        on_seams, beside = ratios(clip)
-        return max(on_seams - aim, 0), max(beside - 1, 0)
-
-    best, least = clip, excess(clip)
-    for firmness_s in _TIDY_ROUNDS_S:
-        if not any(least):
-            break
-        clip = soften(clip, firmness_s, True)
-        if sum(now := excess(clip)) < sum(least):
-            best, least = clip, now
-    tidiest = best
-    for firmness_s in _LAST_ROUNDS_S:
-        if not least[0] and least[1] < _UNSEEN:
-            break
-        clip = soften(tidiest, firmness_s, False)
-        if (now := excess(clip)) < least:
-            best, least = clip, now
+    best, least = clip, faults(clip)
+    for remedy in remedies:
+        clip = best
+        for firmness_s in remedy.rounds_s:
+            if not least[0] and least[1] <= remedy.bearable:
+                break
+            clip = remedy.soften(clip, firmness_s)
+            if (now := faults(clip)) < least:
+                best, least = clip, now
     return best

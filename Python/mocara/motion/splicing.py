@@ -1,176 +1,117 @@
-"""Putting new motion into a gap of a clip whose other frames stay as they are."""
+"""Putting new motion into the gap of a canvas, with both seams under the bar."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 
 from mocara.motion import seams
 from mocara.motion.arrays import Bools, Floats
 from mocara.motion.body import Body
+from mocara.motion.canvas import Canvas
+from mocara.motion.cleanup.floors import floors_m
+from mocara.motion.cleanup.goals import Goals
+from mocara.motion.cleanup.planting import foot_steps_m
+from mocara.motion.cleanup.solver import solve
 from mocara.motion.clip import Clip
-from mocara.motion.frames import changed, changes, cut, ease, hips_m, in_a_row, sampled, with_hips_shifted
+from mocara.motion.contacts import contacts_of
+from mocara.motion.frames import hips_m, with_hips_shifted
 from mocara.motion.in_place import travel_m, with_travel
-from mocara.motion.smoothing import spread
 from mocara.motion.stepping import with_missing_steps
 
-CONTEXT_FRAMES = 5  # kept frames on each side that the model is shown, as many as join two prompts
 _STOPPING = (0.1, 2.5), (0.08, 0.22)  # from a foot's speed in legs a second to the seconds that it needs to stop
-_FADE_S = 0.25, 0.15  # of `stiffness_bands`
+_SOFT_FLOOR_LEGS = 0.015
+_UNSEEN = 0.5  # of the bar: less roughness beside a seam is not worth letting a foot go
+
+Tidy = Callable[[Clip], Clip]
 
 
-@dataclass(frozen=True, eq=False)
-class Canvas:
-    """A clip of the final length. What it has in the gap only serves the bones that new motion does not drive."""
-
-    clip: Clip
-    start: int  # the first new frame
-    stop: int  # the first kept frame after them
-
-    @classmethod
-    def between(cls, before: Clip | None, count: int, after: Clip | None) -> "Canvas":
-        """The gap eases from one clip's last pose to the other's first, or holds the one that there is."""
-        edges = [cut(clip, [frame]) for clip, frame in ((before, -1), (after, 0)) if clip is not None]
-        filler = sampled(in_a_row(*edges), ease(np.arange(1, count + 1) / (count + 1)), edges[0].fps)
-        start = 0 if before is None else len(before)
-        return cls(in_a_row(*(clip for clip in (before, filler, after) if clip is not None)), start, start + count)
-
-    @classmethod
-    def from_pose_to_pose(cls, start: Clip | None, frame_count: int, end: Clip | None) -> "Canvas":
-        """Each pose is held for a frame more, outside the clip, so that new motion meets it at rest."""
-        before, after = (None if pose is None else cut(pose, [0, 0]) for pose in (start, end))
-        return cls.between(before, frame_count - (start is not None) - (end is not None), after)
-
-    @property
-    def inside_the_poses(self) -> slice:
-        """The clip itself, of a canvas that is `from_pose_to_pose`."""
-        return slice(int(self.start > 0), len(self.clip) - (self.stop < len(self.clip)))
-
-    @property
-    def kept(self) -> Bools:
-        frames = np.arange(len(self.clip))
-        return (frames < self.start) | (frames >= self.stop)
-
-    @property
-    def seam_frames(self) -> list[int]:
-        """The last frame before and the first after each change between kept and new, if it is an inner one."""
-        changing = np.flatnonzero(np.diff(self.kept))
-        return sorted({int(frame) for frame in (*changing, *changing + 1) if 0 < frame < len(self.clip) - 1})
-
-    @property
-    def window(self) -> slice:
-        """The gap, with its context."""
-        return slice(max(self.start - CONTEXT_FRAMES, 0), min(self.stop + CONTEXT_FRAMES, len(self.clip)))
-
-    def cropped(self) -> "Canvas":
-        first = self.window.start
-        return Canvas(cut(self.clip, self.window), self.start - first, self.stop - first)
-
-    def around(self, near: Clip) -> Clip:
-        """The whole clip, with `near` as its window."""
-        parts = (self.clip, slice(self.window.start)), (near, slice(None)), (self.clip, slice(self.window.stop, None))
-        return in_a_row(*(cut(clip, frames) for clip, frames in parts if range(len(clip))[frames]))
-
-    def at_rate(self, fps: float) -> "Canvas":
-        """The frames on each side of the gap stay keys, so the gap's length changes by up to half a frame."""
-        if math.isclose(fps, self.clip.fps, rel_tol=1e-4):  # a BVH file rounds its frame time
-            return replace(self, clip=replace(self.clip, fps=fps))
-        step, count = self.clip.fps / fps, len(self.clip)
-        first, last = max(self.start - 1, 0), min(self.stop, count - 1)
-        before = first - step * np.arange(int(first / step + 1e-6), 0, -1)
-        across = np.linspace(first, last, max(round((last - first) / step), 2) + 1)
-        after = last + step * np.arange(1, int((count - 1 - last) / step + 1e-6) + 1)
-        clip = sampled(self.clip, np.concatenate([before, across, after]), fps)
-        return Canvas(clip, len(before) + (self.start > 0), len(before) + len(across) - (self.stop < count))
-
-    def frames_in(self, other: "Canvas") -> Floats:
-        """`[T]`: where each frame lies in the same edit at another rate."""
-        (first, last), (other_first, other_last) = (
-            (max(each.start - 1, 0), min(each.stop, len(each.clip) - 1)) for each in (self, other)
-        )
-        frames = np.arange(len(self.clip))
-        beyond = (frames - np.clip(frames, first, last)) * other.clip.fps / self.clip.fps
-        return np.interp(frames, (first, last), (other_first, other_last)) + beyond
-
-    def eased_track(self, new: Floats, old: Floats) -> Floats:
-        """`new [T, ...]`, bent to be `old` on the kept frames and to leave them at its speed."""
-        return np.where(self._for(new), old, new + self._spread(old - new))
-
-    def eased(self, new: Clip) -> Clip:
-        """The same for every joint of a clip of this length."""
-        return self.restored(changed(cut(new, slice(None)), self._spread(changes(new, self.clip))))
-
-    def restored(self, new: Clip) -> Clip:
-        """With the kept frames put back, bit for bit."""
-        old, names = self.clip, ["local_rotations", "local_translations_m"]
-        if new.foot_contacts is not None and old.foot_contacts is not None:
-            names.append("foot_contacts")
-        tracks = {name: (getattr(old, name), getattr(new, name)) for name in names}
-        return replace(new, **{name: np.where(self._for(pair[0]), *pair) for name, pair in tracks.items()})
-
-    def _for(self, track: Floats) -> Bools:
-        return self.kept.reshape(-1, *[1] * (track.ndim - 1))
-
-    def _spread(self, misses: Floats) -> Floats:
-        return spread(misses.reshape(len(misses), -1), self.kept, self.clip.fps, _FADE_S).reshape(misses.shape)
-
-
-def with_joints_of(clip: Clip, other: Clip, joints: Sequence[int]) -> Clip:
-    """With these joints' own transforms taken from the other clip."""
-    local_rotations, translations_m = clip.local_rotations.copy(), clip.local_translations_m.copy()
-    local_rotations[:, joints] = other.local_rotations[:, joints]
-    translations_m[:, joints] = other.local_translations_m[:, joints]
-    return replace(clip, local_rotations=local_rotations, local_translations_m=translations_m)
-
-
-def _with_moving_feet_free(near: Canvas, new: Clip, body: Body) -> tuple[Canvas, Clip]:
-    """A foot that is moving as it crosses a seam is not planted, whatever is said of it, until it can have stopped."""
-    if near.clip.foot_contacts is None or new.foot_contacts is None:
-        return near, new
-    steps_m = np.linalg.norm(np.diff(near.clip.positions_of_m(body.contact_joints), axis=0), axis=-1)
-    speeds_legs_s = steps_m * new.fps / body.leg_length_m
-    stopping = new.fps * np.interp(speeds_legs_s, *_STOPPING) * (speeds_legs_s > _STOPPING[0][0])
-    frames, free = np.arange(len(new))[:, None], np.zeros_like(new.foot_contacts)
-    if near.start > 1:
-        free |= (near.start - 1 <= frames) & (frames < near.start - 1 + stopping[near.start - 2])
-    if near.stop < len(new) - 1:
-        free |= (near.stop - 1 - stopping[near.stop] < frames) & (frames < near.stop)
-    free[: max(near.start - 1, 0)] = free[near.stop :] = False
-    old = replace(near.clip, foot_contacts=near.clip.foot_contacts & ~free)
-    return replace(near, clip=old), replace(new, foot_contacts=new.foot_contacts & ~free)
-
-
-def splice(canvas: Canvas, new: Clip, body: Body, tidy: Callable[[Clip], Clip] | None, aim: float = seams.AIM) -> Clip:
-    """The whole clip, with `new` in its gap and both seams under the bar. It plays in place if the canvas does.
+def splice(canvas: Canvas, new: Clip, body: Body, tidy: Tidy | None, aim: float = seams.AIM) -> Clip:
+    """The whole clip, which plays in place if the canvas does.
 
     `new` covers the canvas's window, and travels. `tidy` cleans such a clip up, and hardly moves its kept frames.
     """
-    near, window = canvas.cropped(), canvas.window
-    at, old_roughness = near.seam_frames, seams.roughness_m_s2(canvas.clip, body)
-    elsewhere = old_roughness[: window.start], old_roughness[window.stop - 2 :]
-    travelling, new = _with_moving_feet_free(replace(near, clip=with_travel(near.clip)), new, body)
-    beside = [frame for frame in seams.around(at, near.clip) if not near.kept[frame]]
+    joining = _Joining(canvas, body, aim)
+    near = joining.travelling
+    clip = near.eased(new)
+    remedies = [seams.Remedy(joining.softened, seams.GENTLE_ROUNDS_S, np.inf if tidy else 0.0)]
+    if tidy:
+        clip = near.restored(tidy(with_missing_steps(clip, body, near.start - 1, near.stop)))
 
-    def played(clip: Clip) -> Clip:
+        def then(*steps: Tidy) -> Callable[[Clip, float], Clip]:
+            return lambda clip, firmness_s: near.restored(
+                reduce(lambda each, step: step(each), steps, joining.softened(clip, firmness_s))
+            )
+
+        # Where clean-up itself makes the jolt, as when a foot strikes the floor on a seam, it gives way by degrees.
+        remedies[:0] = (
+            seams.Remedy(then(tidy), seams.FIRM_ROUNDS_S),
+            seams.Remedy(then(joining.with_moving_feet_free, tidy), seams.FIRM_ROUNDS_S, _UNSEEN),
+            seams.Remedy(then(joining.with_moving_feet_free, joining.loosely_planted), seams.FIRM_ROUNDS_S, np.inf),
+        )
+    return canvas.around(joining.played(seams.calmest(clip, joining.faults, remedies)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Joining:
+    """Its methods take travelling clips of the canvas's window."""
+
+    canvas: Canvas
+    body: Body
+    aim: float
+
+    @cached_property
+    def near(self) -> Canvas:
+        return self.canvas.cropped()
+
+    @cached_property
+    def travelling(self) -> Canvas:
+        return replace(self.near, clip=with_travel(self.near.clip))
+
+    def played(self, clip: Clip) -> Clip:
+        near, hips = self.near, self.body.hips
         if near.clip.removed_travel_m is None:
             return near.restored(clip)
-        removed_m = near.eased_track(travel_m(hips_m(clip, body.hips), clip.fps), near.clip.removed_travel_m)
-        return near.restored(replace(with_hips_shifted(clip, body.hips, -removed_m), removed_travel_m=removed_m))
+        removed_m = near.eased_track(travel_m(hips_m(clip, hips), clip.fps), near.clip.removed_travel_m)
+        return near.restored(replace(with_hips_shifted(clip, hips, -removed_m), removed_travel_m=removed_m))
 
-    def ratios(clip: Clip) -> tuple[float, float]:
-        shares = seams.against_bar(np.concatenate([seams.roughness_m_s2(played(clip), body), *elsewhere]))
-        on_seams, off_seams = (shares[np.array(frames, dtype=int) - 1].max(initial=0) for frames in (at, beside))
-        return float(on_seams), float(off_seams)
+    def faults(self, clip: Clip) -> tuple[float, float]:
+        """For `seams.calmest`: the joints' mean on the seams; and then any one joint, and the new frames nearby."""
+        at = np.array(self.near.seam_frames, dtype=int)
+        nearby = np.union1d(at, np.setdiff1d(seams.around(at.tolist(), clip), np.flatnonzero(self.near.kept)))
+        roughness = np.concatenate([seams.roughness_m_s2(self.played(clip), self.body), self._roughness_elsewhere])
+        shares = seams.against_bar(roughness)
+        return shares[at - 1, 0].max(initial=self.aim) - self.aim, shares[nearby - 1].max(initial=1) - 1
 
-    def tidied(clip: Clip) -> Clip:
-        return travelling.restored(tidy(travelling.restored(clip))) if tidy else travelling.restored(clip)
+    def softened(self, clip: Clip, firmness_s: float) -> Clip:
+        return seams.softened(clip, self.near.seam_frames, firmness_s, self.near.kept)
 
-    def soften(clip: Clip, firmness_s: float, then_tidy: bool) -> Clip:
-        soft = seams.softened(clip, at, firmness_s, near.kept)
-        return tidied(soft) if then_tidy else soft
+    def with_moving_feet_free(self, clip: Clip) -> Clip:
+        """A foot that is moving as it crosses a seam is not planted, whatever is said, until it can have stopped."""
+        return clip if clip.foot_contacts is None else replace(clip, foot_contacts=clip.foot_contacts & ~self._stopping)
 
-    eased = travelling.eased(new)
-    if tidy:
-        eased = with_missing_steps(eased, body, near.start - 1, near.stop)
-    return canvas.around(played(seams.calmest(tidied(eased), ratios, soften, aim)))
+    def loosely_planted(self, clip: Clip) -> Clip:
+        """With planted feet held, on a floor that gives a little."""
+        body, held, contacts = self.body, np.flatnonzero(self.near.kept), contacts_of(clip, self.body)
+        lowest_m = floors_m(clip, body, contacts, (), held) - _SOFT_FLOOR_LEGS * body.leg_length_m
+        goals = Goals(foot_steps_m(clip, body, contacts), lowest_m, held_frames=dict.fromkeys(body.main_joints, held))
+        return solve(clip, body, goals)
+
+    @cached_property
+    def _roughness_elsewhere(self) -> Floats:
+        window, roughness = self.canvas.window, seams.roughness_m_s2(self.canvas.clip, self.body)
+        return np.concatenate([roughness[: window.start], roughness[window.stop - 2 :]])
+
+    @cached_property
+    def _stopping(self) -> Bools:
+        near, clip = self.near, self.travelling.clip
+        steps_m = np.linalg.norm(np.diff(clip.positions_of_m(self.body.contact_joints), axis=0), axis=-1)
+        speeds_legs_s = steps_m * clip.fps / self.body.leg_length_m
+        counts = clip.fps * np.interp(speeds_legs_s, *_STOPPING) * (speeds_legs_s > _STOPPING[0][0])
+        frames, free = np.arange(len(clip))[:, None], np.zeros((len(clip), 4), dtype=bool)
+        if near.start > 1:
+            free |= frames < near.start - 1 + counts[near.start - 2]
+        if near.stop < len(clip) - 1:
+            free |= frames > near.stop - 1 - counts[near.stop]
+        return free & (near.start - 1 <= frames) & (frames < near.stop)

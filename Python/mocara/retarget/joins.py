@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mocara.motion import seams
 from mocara.motion.arrays import Floats
-from mocara.motion.splicing import Canvas
+from mocara.motion.canvas import Canvas
 
 
 @dataclass(frozen=True, eq=False)

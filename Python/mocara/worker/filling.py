@@ -8,11 +8,11 @@ import numpy as np
 from mocara.engine.plan import Plan, Segment
 from mocara.motion import soma
 from mocara.motion.arrays import Floats, Ints
+from mocara.motion.canvas import Canvas
 from mocara.motion.clip import Clip
 from mocara.motion.frames import moved
 from mocara.motion.in_place import travel_m
 from mocara.motion.pins import HANDS_AND_FEET, moved_pins, pins_within, pose_pin
-from mocara.motion.splicing import Canvas
 
 # Samples a plan, on SOMA77. The two numbers are the shares of the take's work that are done before and after.
 Sample = Callable[[Plan, float, float], Clip]

@@ -15,11 +15,12 @@ from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment
 from mocara.motion import cycle_finding, cycles, soma
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import soma_body
+from mocara.motion.canvas import CONTEXT_FRAMES, Canvas
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
+from mocara.motion.facing import with_chest_facing
 from mocara.motion.frames import cut, in_a_row, moved
 from mocara.motion.pins import PathPin, Pin, moved_pins
-from mocara.motion.splicing import CONTEXT_FRAMES, Canvas
 from mocara.worker.filling import Sample, fill, resized
 
 _BODY = soma_body(soma.SOMA77)
@@ -70,7 +71,8 @@ def _gait_cycle(velocity_m_s: Floats, plan: Plan, sample: Sample) -> Clip:
     take = sample(replace(plan, segments=[Segment(plan.segments[0].text, count)], pins=[path]), 0.0, 1.0)
     lap = cycle_finding.best_gait_cycle(take, _BODY)
     stride_m = velocity_m_s * (len(lap) - 1) / lap.fps
-    return cycles.mended(cycles.paced(lap, _BODY.hips, stride_m), _BODY.hips, stride_m)
+    loop = cycles.mended(cycles.paced(lap, _BODY.hips, stride_m), _BODY.hips, stride_m)
+    return with_chest_facing(loop, _BODY, plan.first_heading_rad)
 
 
 def _closed(lap: Clip, stride_m: Floats, plan: Plan, sample: Sample) -> Clip:
@@ -87,7 +89,7 @@ def _closed(lap: Clip, stride_m: Floats, plan: Plan, sample: Sample) -> Clip:
 
 
 def _tidied(loop: Clip, request: Request, pins: Sequence[Pin]) -> Clip:
-    loop = cycles.without_kink(cycle_finding.with_steps(loop, _BODY), _BODY.hips)
+    loop = cycles.without_kink(cycle_finding.with_whole_stances(loop, _BODY), _BODY.hips)
     return cycles.as_cycle(with_requested_hands(loop, request), _BODY.hips, _tidy(loop, request, pins))
 
 
