@@ -6,9 +6,10 @@ import pytest
 from devtools.footstep_report import compare, stops
 from mocara.motion import soma
 from mocara.motion.body import soma_body
-from mocara.motion.formats import read_clip
+from mocara.motion.formats import read_clip, write_clip
 from mocara.motion.hands import FINGER_JOINTS, hand_rotations
 from tests.command_line import mocara, refusal
+from tests.moving_figure import moving_figure
 
 
 def test_takes_are_ranked_and_carry_their_footsteps_and_hands(draft_takes, tmp_path, shared_data):
@@ -38,6 +39,13 @@ def test_takes_are_ranked_and_carry_their_footsteps_and_hands(draft_takes, tmp_p
     assert lines[0] == "Ranked on ue5_manny:"
     assert stored[1]["files"]["npz"] in lines[1] and stored[2]["rank"]["why"] in lines[2]
     assert "holds something else" in refusal("gameplay", path, "--out", record_file, cwd=tmp_path)
+
+
+def test_a_take_ends_on_the_pose_of_a_file_at_a_time(draft_takes, tmp_path):
+    write_clip(source := moving_figure(20), tmp_path / "me@home.npz")
+    asked = "A person waves", "--seconds", 1, "--steps", 2, "--end-pose", "me@home.npz@0,5"
+    made = read_clip(draft_takes / mocara("generate", *asked, cwd=tmp_path).splitlines()[1])
+    assert np.allclose(made.local_rotations[-1, 1:], source.local_rotations[15, 1:], atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,11 @@ def sequences(editor):
     return [package for package in packages(editor, "/Game") if "/AS_" in package and not package.startswith(SCRATCH)]
 
 
+def engine_dialogs(editor):
+    """Those of the importer and the retargeter, without Mocara's own progress."""
+    return [title for title in editor.dialogs if not title.startswith("Mocara: ")]
+
+
 def problems(editor):
     return editor.logged("warning", "error")
 

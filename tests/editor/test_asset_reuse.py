@@ -11,6 +11,7 @@ from tests.editor.stories import (
     REVERSE,
     SOURCE_MESH,
     direction_errors_deg,
+    engine_dialogs,
     import_take,
     packages,
     problems,
@@ -32,7 +33,7 @@ def test_a_tuned_retargeter_is_used_as_it_is_after_a_restart(open_editor, clip_f
     editor.restart()
     editor.registry_ticks_left = 200
     result = import_take(editor, clip_file, "AS_Next")
-    assert (packages(editor, RETARGET), editor.dialogs, problems(editor)) == (before, ["Retargeting"], [])
+    assert (packages(editor, RETARGET), engine_dialogs(editor), problems(editor)) == (before, ["Retargeting"], [])
     errors = direction_errors_deg(read_clip(clip_file), result, editor.content.find(MANNY))
     assert errors["thigh_l"] > 3 > errors["thigh_r"]
 

@@ -15,6 +15,7 @@ from tests.editor.stories import (
     REVERSE,
     SOURCE_MESH,
     direction_errors_deg,
+    engine_dialogs,
     import_take,
     in_unreal_cm,
     packages,
@@ -73,19 +74,19 @@ def test_two_takes_at_once_share_one_mesh_and_one_retargeter(open_editor, clip_f
     editor = open_editor()
     start_import(editor, clip_file, "AS_Other")
     assert import_take(editor, clip_file) and editor.content.find(f"{GENERATED}/AS_Other_SKM_Manny")
-    assert editor.dialogs == ["Importing", "Retargeting", "Retargeting"]
+    assert engine_dialogs(editor) == ["Importing", "Retargeting", "Retargeting"]
     assert (len(packages(editor, RETARGET)), problems(editor)) == (6, [])
 
 
-def test_keys_are_made_over_many_ticks_and_each_sequence_is_compressed_once(open_editor, clip_file, monkeypatch):
+def test_keys_are_made_over_many_ticks_and_handed_over_at_once(open_editor, clip_file, monkeypatch):
     editor = open_editor()
     start_import(editor, clip_file)
     animation, ticks = sys.modules["mocara.editor.animation"], set()
     make_keys = animation._keys
-    monkeypatch.setattr(animation, "_SLICE_S", 0)
+    monkeypatch.setattr(sys.modules["mocara.editor.slicing"], "_SLICE_S", 0)
     monkeypatch.setattr(animation, "_keys", lambda *args: ticks.add(len(editor.tick_seconds)) or make_keys(*args))
     editor.run_until_idle()
-    assert list(editor.compressions.values()) == [1, 1]
+    assert list(editor.compressions.values()) == [2, 2], "once for its bones, and once for its curves"
     assert len(ticks) == editor.calls["set_bone_track_keys"] > 40
 
 

@@ -75,6 +75,14 @@ def test_a_range_is_redone_in_a_copy_from_the_menu_and_a_refusal_keeps_the_form(
     assert editor.unreal.EditorAssetLibrary.get_metadata_tag(copy, "Mocara.Seed") == "4"
 
 
+def test_an_edit_keeps_its_originals_rate_in_a_project_with_another(editor):
+    editor.content.find(WALK)._rate *= 2
+    run(editor, f'Redo("{WALK}", 0.3, 0.6, seed=1)')
+    moved_cm = np.abs(bones_cm(editor, path := f"{GENERATED}/AS_Walk_Redo") - bones_cm(editor, WALK))
+    assert np.flatnonzero(moved_cm.max(axis=(1, 2)) > 1e-3).tolist() == list(range(18, 37))
+    assert editor.content.find(path).get_play_length() == pytest.approx(50 / 60)
+
+
 def test_extending_twice_overwrites_nothing(editor):
     for seed in (1, 2):
         run(editor, f'Extend("{WALK}", 0.5, "A person walks forward", seed={seed})')

@@ -1,5 +1,6 @@
 """A take's provenance as the text tags that an asset can hold."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from mocara.authoring.record import Candidate, Record, read_record, record_of
@@ -10,12 +11,13 @@ MAX_PROVENANCE_BYTES = 2**18  # the editor loads all of a package's tags with it
 
 def provenance_tags(clip_file: Path) -> dict[str, str]:
     """From the record beside a take's or a shot's file. Any other file has none."""
-    try:
-        record = read_record(path := record_of(clip_file) or clip_file.with_suffix(".json"))
-    except InputError:
-        return {}
-    own = [candidate for candidate in record.candidates if clip_file.name in candidate.files.values()]
-    return _tags(record, own[0]) | {"Record": path.name} if own else {}
+    if path := record_of(clip_file):
+        with suppress(InputError):  # reading the take has warned of a damaged record
+            record = read_record(path)
+            for candidate in record.candidates:
+                if clip_file.name in candidate.files.values():
+                    return _tags(record, candidate) | {"Record": path.name}
+    return {}
 
 
 def _tags(record: Record, candidate: Candidate) -> dict[str, str]:
