@@ -1,4 +1,4 @@
-"""`Mocara.Generate`: a request goes to the worker, and its take becomes assets."""
+"""A request goes to the worker, and its take becomes assets."""
 
 import threading
 import time
@@ -40,11 +40,6 @@ class Take:
 
     def name(self, index: int = 0) -> str:
         return f"AS_Kimodo_{self.record['job_id']}_C{index + 1:02}"
-
-
-def generate(project: Project, request: Json, row: JobRow) -> Steps[None]:
-    take = yield from run_job(project, request, row)
-    yield from import_take(project, take, row)
 
 
 def run_job(project: Project, request: Json, row: JobRow) -> Steps[Take]:
