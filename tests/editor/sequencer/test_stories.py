@@ -174,6 +174,27 @@ def test_each_step_is_one_undo_and_the_animators_keys_never_change(start, versio
         assert animator.shot.snapshot() == state
 
 
+def test_a_key_on_the_last_frame_of_a_rigs_section_and_of_the_take_is_seen(start):
+    animator = start(rate=24, project_rate=24)
+    animator.add_sections((0, 12, WAVE))
+    animator.hero.key_pose(12, ARM_UP)
+    wanted_cm = animator.hero.world_cm(12)
+    animator.sections_of("MovieSceneControlRigParameterTrack")[0].set_range(0, 12)
+    animator.generate()
+    assert animator.problems == [] and animator.miss_cm(wanted_cm, 12, ENDS) < 1
+
+
+def test_keys_that_a_deleted_settings_section_leaves_switched_off_are_not_dropped_silently(start):
+    animator = start()
+    animator.add_sections((0, 8, WAVE))
+    animator.hero.key_pose(4, ARM_UP)
+    animator.generate()
+    animator.hero.tracks()[0].remove_section(animator.sections_of("MovieSceneCVarTrack")[0])
+    animator.generate()
+    (warning,) = animator.problems
+    assert "switched off, so its keys are not pins" in warning and animator.track.settings().empty_slots == []
+
+
 def test_a_held_hand_stays_put_while_the_body_moves_and_is_thinned_for_the_model(start):
     animator = start(rate=24)
     animator.add_sections((0, 44, "A person stands"))

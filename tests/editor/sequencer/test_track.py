@@ -1,5 +1,6 @@
 """Editing a track through the menu. Nothing here needs a worker."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -165,6 +166,16 @@ def test_an_empty_slot_shows_on_the_row_until_it_is_found_again(start):
     assert names(animator)[0] == "Mocara (no Reverse Retargeter)" and track.get_color_tint() != tint
     animator.choose("Re-Detect Retargeters")
     assert (names(animator)[0], track.get_color_tint(), animator.track.settings()) == ("Mocara", tint, found)
+
+
+def test_track_settings_keep_what_changed_while_the_dialog_was_open(start):
+    animator = start()
+    track = animator.track
+    user.click(animator.editor, "Track Settings…")
+    animator.editor.run_until(lambda: user.windows("Dialog"))
+    track.write_settings(replace(track.settings(), fixed_seed=7))
+    user.answering(animator.editor, {"transition_frames": 2})
+    assert (track.settings().fixed_seed, track.settings().transition_frames) == (7, 2)
 
 
 @pytest.mark.parametrize(

@@ -168,6 +168,7 @@ class EditorAssetLibrary(Object):
 
     @classmethod
     @_in_play_mode("")
+    @_in_play_mode("")
     def get_metadata_tag(cls, object: Object, tag: Name) -> str:
         return object._tags.get(tag, "")
 

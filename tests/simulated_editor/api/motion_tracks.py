@@ -48,6 +48,8 @@ class MovieSceneSkeletalAnimationParams(StructBase):
     animation = Property(AnimSequenceBase)
     force_custom_mode = Property(bool, False)
     start_frame_offset = Property(FrameNumber, FrameNumber)  # in ticks
+    first_loop_start_frame_offset = Property(FrameNumber, FrameNumber)  # trimming the start sets this
+    reverse = Property(bool, False)
     play_rate = Property(MovieSceneTimeWarpVariant, normal_speed)
 
 
@@ -67,7 +69,10 @@ class MovieSceneSkeletalAnimationSection(MovieSceneSection):
         params, tick_rate = self.params, self._scene()._tick_rate
         skipped = params.start_frame_offset.value / tick_rate
         length = float((params.animation._key_count - 1) / params.animation._rate) - skipped
-        return skipped + ((ticks - (self._start_ticks or 0)) / tick_rate * params.play_rate._rate + 1e-12) % length
+        played = (
+            ticks - (self._start_ticks or 0)
+        ) * params.play_rate._rate + params.first_loop_start_frame_offset.value
+        return skipped + (played / tick_rate + 1e-12) % length
 
 
 class MovieSceneSkeletalAnimationTrack(MovieSceneTrack):

@@ -1,5 +1,6 @@
 """Which of a character's animating sections are on: the animator's poses, or a result of ours."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -16,8 +17,11 @@ class Kind(Enum):
     BAKED = auto()
 
 
+RIGS = Kind.RIG, Kind.LAYERED_RIG
+
+
 class Layer(NamedTuple):
-    name: str
+    name: str  # its track's, a dot, and its own
     kind: Kind
     active: bool
     start: float  # display frames; infinite if unbounded
@@ -42,13 +46,20 @@ def polish(layers: Sequence[Layer], settings: TrackSettings) -> list[Layer]:
     if result_of(layers, settings) is None:
         return []
     layered = [layer for layer in layers if layer.kind is Kind.LAYERED_RIG and layer.active]
-    return [layer for layer in layered if layer.name not in settings.pose_sections]
+    return [layer for layer in layered if not _was_hidden(layer, layers, settings)]
 
 
 def poses(layers: Sequence[Layer], settings: TrackSettings) -> list[Layer]:
     """The animator's, but not those that they switched off themselves."""
     own = [layer for layer in layers if not layer.is_result and layer not in polish(layers, settings)]
-    return [layer for layer in own if layer.active or layer.name in settings.pose_sections]
+    return [layer for layer in own if layer.active or _was_hidden(layer, layers, settings)]
+
+
+def unused_rigs(layers: Sequence[Layer], settings: TrackSettings, frames: range) -> list[Layer]:
+    """The animator's Control Rig sections over these frames that are off, though not for a result."""
+    off = [layer for layer in layers if layer.kind in RIGS and not layer.active]
+    over = [layer for layer in off if layer.start < frames.stop and frames.start < layer.end]
+    return [layer for layer in over if not _was_hidden(layer, layers, settings)]
 
 
 def shows_result(layers: Sequence[Layer], settings: TrackSettings) -> bool:
@@ -57,8 +68,10 @@ def shows_result(layers: Sequence[Layer], settings: TrackSettings) -> bool:
 
 
 def can_show_poses(layers: Sequence[Layer], settings: TrackSettings) -> bool:
+    """Also once the animator has deleted the result, or switched it off."""
     result = result_of(layers, settings)
-    return bool(result and result.active and _rivals(layers, settings, result))
+    hides = bool(result and result.active and _rivals(layers, settings, result))
+    return hides or not all(layer.active for layer in poses(layers, settings))
 
 
 def samples_result(layers: Sequence[Layer], settings: TrackSettings) -> bool:
@@ -74,11 +87,20 @@ def for_sampling(layers: Sequence[Layer], settings: TrackSettings) -> Switches:
     return switches | {layer.name: True for layer in poses(layers, settings)}
 
 
+def bare_ends(layers: Sequence[Layer], switches: Switches) -> list[int]:
+    """The frames on which a section has just ended and no other plays, so that the reference pose shows."""
+    on = [layer for layer in layers if switches.get(layer.name, layer.active) and layer.kind is not Kind.LAYERED_RIG]
+    ends = (int(layer.end) for layer in on if math.isfinite(layer.end))
+    return [end for end in ends if not any(layer.start <= end < layer.end for layer in on)]
+
+
 def show_poses(layers: Sequence[Layer], settings: TrackSettings) -> tuple[Switches, TrackSettings]:
     result = result_of(layers, settings)
     switches = {layer.name: False for layer in layers if layer.is_result}
     switches |= {layer.name: True for layer in poses(layers, settings)}
-    return switches, replace(settings, result_section=result.name if result else "")
+    # The rest are the animator's to switch again. A layered rig has to stay listed, or it would count as polish.
+    layered = tuple(layer.name for layer in poses(layers, settings) if layer.kind is Kind.LAYERED_RIG)
+    return switches, replace(settings, result_section=result.name if result else "", pose_sections=layered)
 
 
 def show_result(layers: Sequence[Layer], settings: TrackSettings, result: Layer) -> tuple[Switches, TrackSettings]:
@@ -87,6 +109,13 @@ def show_result(layers: Sequence[Layer], settings: TrackSettings, result: Layer)
     switches = {layer.name: False for layer in layers if layer.is_result}
     switches |= {layer.name: layer not in hidden for layer in poses(layers, settings)} | {result.name: True}
     return switches, replace(settings, result_section=result.name, pose_sections=tuple(each.name for each in hidden))
+
+
+def _was_hidden(layer: Layer, layers: Sequence[Layer], settings: TrackSettings) -> bool:
+    """The tracks of a copied binding have new names, and only their sections keep theirs."""
+    lost = set(settings.pose_sections).difference(each.name for each in layers)
+    is_copy = not layer.active and layer.name.rpartition(".")[2] in {name.rpartition(".")[2] for name in lost}
+    return is_copy or layer.name in settings.pose_sections
 
 
 def _rivals(layers: Sequence[Layer], settings: TrackSettings, result: Layer) -> list[Layer]:

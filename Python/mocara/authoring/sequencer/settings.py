@@ -47,10 +47,9 @@ class TrackSettings:
         slots = {"Forward": self.forward_retargeter, "Reverse": self.reverse_retargeter}
         return [name for name, path in slots.items() if not path]
 
-    def with_options_of(self, edited: "TrackSettings") -> "TrackSettings":
-        """A take may have been placed while a dialog was open."""
-        parts = ("pose_sections", "result_section", "baked_sections")
-        return replace(edited, **{name: getattr(self, name) for name in parts})
+    def with_edits(self, shown: "TrackSettings", edited: "TrackSettings") -> "TrackSettings":
+        """Only what was changed in a dialog, since a take or a menu may have changed the rest while it was open."""
+        return replace(self, **{name: value for name, value in vars(edited).items() if value != getattr(shown, name)})
 
 
 def to_words(settings: TrackSettings) -> dict[str, str]:

@@ -4,9 +4,10 @@ import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from mocara.authoring.request import SEED_COUNT, parse_request
-from mocara.authoring.sequencer.marks import Marks, ShotPin, shot_pins
+from mocara.authoring.sequencer.marks import POSE_ONLY, Marks, ShotPin, shot_pins
 from mocara.authoring.sequencer.sections import Section, to_segments
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.runtime.client import Json
@@ -17,6 +18,7 @@ from mocara.runtime.errors import InputError
 class Shot:
     first: int
     last: int  # the last section's exclusive end, where a pose is still met
+    end: int  # of the take: a frame later if `last` is pinned, so that its pose is seen
     rate: Fraction
     request: Json  # without its pins
     frame_count: int  # the model's
@@ -29,10 +31,18 @@ class Shot:
     def frames(self) -> range:
         return range(self.first, self.last + 1)
 
+    def rows(self, pin: ShotPin) -> range:
+        """Its frames, counted from the first."""
+        return range(pin.first - self.first, pin.last - self.first + 1)
+
     @property
     def pinned_rows(self) -> list[int]:
-        """Counted from the first frame."""
-        return sorted({frame - self.first for pin in self.pins for frame in pin.frames})
+        return sorted({row for pin in self.pins for row in self.rows(pin)})
+
+    @cached_property
+    def placed_rows(self) -> list[int]:
+        """Those on which a pin says where the character is."""
+        return sorted({row for pin in self.pins if pin.part != POSE_ONLY for row in self.rows(pin)})
 
     def within(self, evaluated: range | None) -> range:
         """The frames to sample, where the editor evaluates only some. A pin on their very end is near enough."""
@@ -51,15 +61,17 @@ class Shot:
 def plan_shot(
     sections: Sequence[Section], marks: Marks, key_frames: Iterable[int], settings: TrackSettings, rate: Fraction
 ) -> Shot:
+    if not (sections and all(section.prompt.strip() for section in sections)):
+        raise InputError("A section or its prompt was taken away before Mocara had read it. Generate again.")
     first, last, keys = sections[0].start, sections[-1].end, sorted(key_frames)
-    segments, notes = to_segments(sections, rate)
+    pins, notes = shot_pins(marks, keys, first, last) if settings.use_control_rig else ([], [])
+    if not settings.use_control_rig and (marks or settings.root_path):
+        notes.append("Use Control Rig Constraints is off, so this track's pins and root path are not used.")
+    end = last + any(pin.last == last for pin in pins)
+    segments, joined = to_segments([*sections[:-1], sections[-1]._replace(end=end)], rate)
     seed = secrets.randbelow(SEED_COUNT) if settings.random_seed else settings.fixed_seed
     request = {"segments": segments, "transition_frames": settings.transition_frames, "seed": seed}
-    pins: list[ShotPin] = []
-    if settings.use_control_rig:
-        pins, left_out = shot_pins(marks, keys, first, last)
-        notes += left_out
-    elif marks or settings.root_path:
-        notes.append("Use Control Rig Constraints is off, so this track's pins and root path are not used.")
     frame_count = parse_request(request).frame_count
-    return Shot(first, last, rate, request, frame_count, pins, settings.use_control_rig, bool(keys), notes)
+    return Shot(
+        first, last, end, rate, request, frame_count, pins, settings.use_control_rig, bool(keys), joined + notes
+    )

@@ -93,14 +93,6 @@ _HANDS = {"Left Hand": ("left",), "Right Hand": ("right",), "Both Hands": ("left
 
 ACTIONS = [
     _row(
-        "AddTrack",
-        "Add Mocara Track",
-        "Give this character a track for prompts and one for pins.",
-        _plain("editing", "add_track"),
-        "Track",
-        "can_add_track",
-    ),
-    _row(
         "GenerateTrack",
         "Generate with Kimodo",
         "Make one take from this character's prompts, poses and pins, and play it over the same frames.",
@@ -195,6 +187,14 @@ ACTIONS = [
         _use_spline,
         "Constraints",
         "can_use_spline",
+    ),
+    _row(
+        "AddTrack",
+        "Add Mocara Track",
+        "Give this character a track for prompts and one for pins.",
+        _plain("editing", "add_track"),
+        "Track",
+        "can_add_track",
     ),
     _row(
         "TrackSettings",

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import unreal
 
-from mocara.authoring.sequencer.layers import Kind, Layer, Switches
+from mocara.authoring.sequencer.layers import RIGS, Kind, Layer, Switches
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.editor import assets
 from mocara.editor.dispatcher import Steps
@@ -15,7 +15,6 @@ from mocara.editor.sequencer.selection import Body
 from mocara.editor.slicing import in_slices
 
 BAKED_RGB = (140, 96, 214)  # unlike its name in the settings, a section's tint goes along when it is copied or split
-_RIGS = Kind.RIG, Kind.LAYERED_RIG
 
 
 class Animating:
@@ -68,7 +67,7 @@ class Animating:
                 self._set_active(layer, layer.active)
 
     def rig_channels(self, layers: Iterable[Layer]) -> list[tuple[Layer, unreal.MovieSceneScriptingChannel]]:
-        rigs = [layer for layer in layers if layer.kind in _RIGS]
+        rigs = [layer for layer in layers if layer.kind in RIGS]
         return [(layer, channel) for layer in rigs for channel in self.sections[layer.name].get_all_channels()]
 
     def key_frames(self, layers: Iterable[Layer]) -> Steps[list[int]]:

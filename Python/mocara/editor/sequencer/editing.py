@@ -47,8 +47,8 @@ def edit_settings(_: Project, body: Body) -> Steps[None]:
     yield from assets.wait_until_usable()
     paths = {path: actor.get_actor_label() for path, actor in splines.in_level().items()}
     title, retargeters = f"Mocara Track Settings: {body.label}", retargeter_pair.all_retargeter_paths()
-    if edited := (yield from dialogs.edit_track_settings(title, track.settings(), retargeters, paths)):
-        track.write_settings(track.settings().with_options_of(edited))
+    if edited := (yield from dialogs.edit_track_settings(title, shown := track.settings(), retargeters, paths)):
+        track.write_settings(track.settings().with_edits(shown, edited))
 
 
 def use_seed(track: Track, seed: int) -> Steps[None]:
@@ -69,8 +69,8 @@ def add_section(_: Project, body: Body, playhead: int, prompt: str) -> Steps[Non
     track = _editable(body)
     new = sections.new_section(old := track.sections(), playhead, track.rate).with_prompt(prompt)
     track.write_sections([*old, new], "Add Section")
+    yield  # Sequencer can select it only once it has drawn it
     track.select(new)
-    yield from ()
 
 
 def edit_prompt(_: Project, body: Body, playhead: int, prompt: str | None) -> Steps[None]:

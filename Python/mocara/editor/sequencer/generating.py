@@ -54,7 +54,7 @@ def generate_take(project: Project, body: Body) -> Steps[None]:
         take = yield from generate.run_job(project, (yield from _request(project, prepared, row)), row)
         destination = Destination(prepared.character, prepared.pair.forward, prepared.staged)
         imported = yield from generate.import_take(project, take, row, 0, destination, blocking.describe)
-        for miss in blocking.missed_paths(take.record["candidates"][0]["metrics"]["pins"]):
+        for miss in blocking.paths.misses(take.record["candidates"][0]["metrics"]["pins"]):
             row.missed_pins.append(miss)
             log.warn(miss)
         try:
@@ -93,9 +93,12 @@ def _prepare(project: Project, track: Track) -> Steps[_Prepared]:
     for layer in layers.polish(animating.layers, settings):
         name = animating.tracks[layer.name].get_display_name()
         log.say(f"{name} is layered over the result, so it stays on top of the new take and its keys are not pins.")
+    for layer in layers.unused_rigs(animating.layers, settings, shot.frames) if shot.follows_blocking else ():
+        name = animating.tracks[layer.name].get_display_name()
+        log.warn(f"A section of {name} is switched off, so its keys are not pins. Make it active to use them.")
     samples, fingers = yield from sample(body, character, shot, settings)
     blocking = yield from in_background(lambda _: Blocking(shot, character.humanoid, samples))
-    for note in shot.notes + blocking.notes:
+    for note in shot.notes + blocking.paths.notes:
         log.warn(note)
     for hint in blocking.hints:
         log.say(hint)
@@ -122,4 +125,6 @@ def _place(track: Track, prepared: _Prepared, take: unreal.AnimSequence) -> None
         raise InputError("The sequence's frame rate was changed meanwhile.")
     in_slots = slots.in_slots(settings)
     detected = Pair(*(None if old else new for old, new in zip(in_slots, prepared.pair, strict=True)))
-    results.place(track, take, shot.first, shot.last, slots.filled(settings, detected))
+    # A section of the animator's that takes over on the last frame shows that pose itself, and so can stay on.
+    goes_on = any(layer.start == shot.last for layer in layers.poses(Animating(track.body, settings).layers, settings))
+    results.place(track, take, shot.first, shot.last if goes_on else shot.end, slots.filled(settings, detected))

@@ -5,6 +5,7 @@ from functools import lru_cache
 from mocara.authoring.sequencer import layers
 from mocara.authoring.sequencer.layers import Kind, Layer
 from mocara.authoring.sequencer.settings import VERSION_KEY, TrackSettings, from_words
+from mocara.editor.dispatcher import is_playing
 from mocara.editor.sequencer import carriers
 from mocara.editor.sequencer.animating import Animating
 from mocara.editor.sequencer.selection import Body, on_this_frame, selected_spline_actor
@@ -43,4 +44,4 @@ def _state(body: Body | None) -> tuple[list[Layer], TrackSettings] | None:
         return None
     words = (each for each in map(carriers.read_words, track.get_sections()) if VERSION_KEY in each)
     settings = from_words(next(words, {}))[0]
-    return Animating(body, settings).layers, settings
+    return [] if is_playing() else Animating(body, settings).layers, settings  # a take's tag cannot be read then

@@ -1,5 +1,6 @@
 """A take in the sequence: placing it, showing it or the poses, and baking it into Control Rig keys."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import unreal
@@ -42,19 +43,20 @@ def place(track: Track, take: unreal.AnimSequence, start: int, end: int, setting
 
 
 def show_result(_: Project, body: Body) -> Steps[None]:
+    yield from assets.wait_until_usable()
     track, settings, animating, result = _with_result(body)
     with track.editing("Show Result"):
         _show(track, animating, settings, result)
-    yield from ()
 
 
 def show_poses(_: Project, body: Body) -> Steps[None]:
-    track, settings, animating, _result = _with_result(body)
+    yield from assets.wait_until_usable()
+    track = Track(body)
+    animating = Animating(body, settings := track.settings())
     switches, settings = layers.show_poses(animating.layers, settings)
     with track.editing("Show Poses"):
         animating.switch(switches)
         track.write_settings(settings)
-    yield from ()
 
 
 def bake(_: Project, body: Body) -> Steps[None]:
@@ -65,6 +67,7 @@ def bake(_: Project, body: Body) -> Steps[None]:
     source = animating.sections[take.name]
     if not isinstance(source, unreal.MovieSceneSkeletalAnimationSection):
         raise InputError(f"{body.label}'s take is baked already. To bake another, make its section active first.")
+    first_key = _first_key_ticks(source, body.sequence)
     component, start, end = body.spawned()[0], int(take.start), int(take.end)
     rigs = [animating.tracks[layer.name] for layer in animating.layers if layer.kind in (Kind.RIG, Kind.BAKED)]
     keys_before = _key_count(animating)
@@ -79,25 +82,38 @@ def bake(_: Project, body: Body) -> Steps[None]:
         rig.set_section_to_key(section)
         clip = source.params.animation
         assert isinstance(clip, unreal.AnimSequence)
-        load, whole = (
-            unreal.ControlRigSequencerLibrary.load_anim_sequence_into_control_rig_section_with_range,
-            unreal.FrameNumber(),
-        )
-        done = load(
+        library, whole = unreal.ControlRigSequencerLibrary, unreal.FrameNumber()
+        section.set_start_frame_bounded(False)  # or the editor may key from the section's start, and move its end
+        done = library.load_anim_sequence_into_control_rig_section_with_range(
             section,
             clip,
             component,
-            unreal.FrameNumber(start),
+            first_key,
             False,
             whole,
             whole,
+            time_unit=unreal.MovieSceneTimeUnit.TICK_RESOLUTION,
             key_reduce=True,
             tolerance=_BAKE_TOLERANCE,
         )
+        section.set_range(start, end)
     if not done or _key_count(animating) != keys_before:
         fault = "changed your own keys" if done else "could not bake the take, as when a rig has no backward solve"
         raise MocaraError(f"The editor {fault}. Undo once to put the sequence back.")
     log.say(f"Baked {clip.get_name()} into a purple section of {rig.get_display_name()}. Its keys are not pins.")
+
+
+def _first_key_ticks(
+    take: unreal.MovieSceneSkeletalAnimationSection, sequence: unreal.LevelSequence
+) -> unreal.FrameNumber:
+    """That is before the section's start if the animator has trimmed it."""
+    params, ticks, is_plain = take.params, sequence.get_tick_resolution(), False
+    with suppress(Exception):  # Unreal's, for a time-warp curve
+        is_plain = params.play_rate.to_fixed_play_rate() == 1 and not params.reverse
+    if not (is_plain and take.has_start_frame() and take.has_end_frame()):
+        raise InputError("The take's section is retimed or endless, so its keys would not match. Put it back first.")
+    trimmed = params.start_frame_offset.value + params.first_loop_start_frame_offset.value
+    return unreal.FrameNumber(round(take.get_start_frame_seconds() * ticks.numerator / ticks.denominator) - trimmed)
 
 
 def _with_result(body: Body) -> tuple[Track, TrackSettings, Animating, Layer]:

@@ -7,8 +7,8 @@ import numpy as np
 import unreal
 
 from mocara.authoring.sequencer import layers
-from mocara.authoring.sequencer.blocking import Samples, rows_to_sample
 from mocara.authoring.sequencer.keyed_fingers import KeyedFingers, posed_fingers
+from mocara.authoring.sequencer.samples import Samples, rows_to_sample
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.authoring.sequencer.shot import Shot
 from mocara.authoring.sequencer.stage import Placement
@@ -40,7 +40,7 @@ def sample(
 
         def read(joints: list[int], rows: list[int]) -> Steps[Clip]:
             last = unreal.AnimationLibrary.get_num_keys(baked) - 1
-            bones, keys = list(map(character.bone, joints)), np.minimum(shown_rows[rows], last).tolist()
+            bones, keys = list(map(character.bone, joints)), np.minimum(posed_rows[rows], last).tolist()
             cm_xyzw = yield from animation.read_keys(baked, character.mesh, bones, keys)
             unscaled = keys_without_scale(cm_xyzw, joints, humanoid.skeleton.parents, character.scales)
             return (yield from in_background(lambda _: EngineKeys(joints, unscaled).over(rest)))
@@ -51,8 +51,11 @@ def sample(
             step()
             animating = Animating(body, settings)
             is_posed = shot.follows_blocking and bool(shot.pins or layers.poses(animating.layers, settings))
+            switches = layers.for_sampling(animating.layers, settings)
+            has_ended = np.isin(shown_rows + shown.start, layers.bare_ends(animating.layers, switches))
+            posed_rows = np.maximum(shown_rows - has_ended, 0)
             if is_posed:
-                with animating.switched(layers.for_sampling(animating.layers, settings)):
+                with animating.switched(switches):
                     _bake(body, shown, baked)
                 Sequencer.force_update()
         rows = yield from in_slices(lambda each: (*meshes.numbers(each), *meshes.xyz(each.scale3d)), transforms)

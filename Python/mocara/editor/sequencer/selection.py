@@ -8,6 +8,7 @@ from typing import TypeAlias
 import unreal
 
 from mocara.authoring.sequencer.bodies import looks_like_a_body
+from mocara.editor.dispatcher import is_playing
 from mocara.editor.sequencer import carriers
 from mocara.runtime.errors import InputError
 
@@ -92,7 +93,7 @@ def selected_mesh() -> unreal.SkeletalMesh | None:
 
 def selected_actors() -> list[unreal.Actor]:
     actors = unreal.get_editor_subsystem(unreal.EditorActorSubsystem)
-    return list(actors.get_selected_level_actors()) if actors else []
+    return list(actors.get_selected_level_actors()) if actors and not is_playing() else []  # it would log an error
 
 
 def selected_spline_actor() -> unreal.Actor | None:
