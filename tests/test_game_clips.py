@@ -49,6 +49,11 @@ def keys_only(clip):
     return Clip(clip.skeleton, clip.fps, clip.local_rotations, clip.local_translations_m)
 
 
+def busiest_joint_m_s(clip, on):
+    """Its mean speed. A clip could meet every bar by standing still."""
+    return clip.fps * np.linalg.norm(np.diff(clip.positions_of_m(on.body.main_joints), axis=0), axis=-1).mean(0).max()
+
+
 def assert_loops(clip, on):
     found = figures.loop_figures(clip, on)
     assert found["gap_mm"] < 0.01, found
@@ -73,7 +78,7 @@ def test_a_loop_meets_its_bars_on_soma_and_on_a_character_at_any_rate(run, manny
     take = run({"prompt": prompt, "duration": 2.1, "loop": True, "in_place": in_place})
     clip = read_clip(take)
     assert len(clip) == 63
-    assert figures.movement_m_s(clip, SOMA) > 0.05
+    assert busiest_joint_m_s(clip, SOMA) > 0.2
     x_m, _, z_m = np.diff(with_travel(clip).root_positions_m[[0, -1]], axis=0)[0]
     assert abs(x_m) < 1e-4
     assert z_m > 1 if travels else abs(z_m) < 1e-4
@@ -148,8 +153,11 @@ def test_a_one_shot_starts_and_ends_on_the_characters_own_pose(run, manny, walk_
     for end in (0, -1):
         np.testing.assert_allclose(clip.local_rotations[end, 1:], idle.clip.local_rotations[0, 1:], atol=1e-6)
         np.testing.assert_allclose(clip.local_translations_m[end, 1:], idle.clip.local_translations_m[0, 1:], atol=1e-6)
-    assert figures.movement_m_s(clip, manny) > 0.05
-    assert_loops(clip, manny) if "loop" in fields else np.testing.assert_array_equal(clip.root_positions_m, 0)
+    assert busiest_joint_m_s(clip, manny) > 0.2
+    if "loop" in fields:
+        assert_loops(clip, manny)
+    else:
+        assert not clip.root_positions_m.any()
 
 
 def test_a_take_that_only_ends_on_a_pose_starts_as_any_does(run, walk_file):

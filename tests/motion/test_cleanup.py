@@ -300,3 +300,16 @@ def test_the_banded_equations_match_dense_least_squares(frames, freedoms, seed):
     dense = np.vstack([2 * rows.reshape(10, -1), np.kron(smooth, np.diag(costs**0.5))])
     expected = np.linalg.lstsq(dense, np.pad(2 * misses.ravel(), (0, len(dense) - 10)), rcond=None)[0]
     assert_allclose(equations.solve().ravel(), expected, atol=1e-9)
+
+
+def test_a_held_pose_that_is_about_half_a_turn_away_does_not_spin_the_limb():
+    forearm, turns_rad = soma.SOMA30.index("LeftForeArm"), np.zeros((2, 60, len(soma.SOMA30), 3))
+    turns_rad[1, 30:34, forearm, 0] = np.radians([163, 170, 177, 184])
+    hips_m = np.tile([0, 1.2, 0], (60, 1))
+    clip, poses = (Clip.rigid(soma.SOMA30, 30, rotations.from_rotation_vectors(each), hips_m) for each in turns_rad)
+    frames = np.arange(30, 34)
+
+    cleaned = clean(clip, BODY, [PosePin(frames, np.zeros((4, 2)), poses.poses_at(frames))])
+
+    track = cleaned.local_rotations[:, forearm]
+    assert np.degrees(rotations.angle_rad(track[1:], track[:-1])).max() < 20

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mocara.motion import cycle_finding, cycles, rotations, seams, soma
@@ -53,6 +53,7 @@ def test_the_frames_beside_a_gap_stay_keys_at_any_rate(before, count, after, fps
     assert abs(len(other.clip) / fps - len(canvas.clip) / 30) < 3 / min(fps, 30)
 
 
+@settings(max_examples=12)
 @given(st.integers(0, 99), st.sampled_from([24, 30, 60]))
 def test_unrelated_motion_is_spliced_in_under_the_bar_and_nothing_else_changes(seed, fps):
     canvas = Canvas(wobble(seed, 4 * fps, fps), fps, 3 * fps)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mocara.authoring.joining import is_same_rig
 from mocara.authoring.source_motion import read_source_motion
 from mocara.motion import soma
 from mocara.motion.clip import Clip
@@ -38,7 +39,7 @@ class Original:
 
     @cached_property
     def humanoid(self) -> Humanoid:
-        if self.character and self.character.skeleton.joint_names != self.clip.skeleton.joint_names:
+        if self.character and not is_same_rig(self.character.skeleton, self.clip.skeleton):
             raise InputError(f"{self.name or 'The clip'} is not on the character's skeleton. Retarget it first.")
         return self.character or recognise_clip(self.clip)
 
@@ -81,7 +82,7 @@ class Original:
 def open_original(path: Path, character: Humanoid | None = None, fps: float | None = None) -> Original:
     """The clip in a file. Given a character that it is not on, it is that clip as Mocara finishes it there."""
     clip = read_clip(path)
-    if character is None or character.skeleton.joint_names == clip.skeleton.joint_names:
+    if character is None or is_same_rig(character.skeleton, clip.skeleton):
         return Original(clip, character, path.name)
     motion = read_source_motion(path)
     finished = (motion.at_rate(fps) if fps else motion).on(character)

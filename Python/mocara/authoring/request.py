@@ -23,7 +23,7 @@ MAX_EMBED_PROMPTS = 1024
 MAX_PROMPT_CHARACTERS = 1000
 MIN_SECONDS = 0.2
 MIN_LOOP_SECONDS = 0.5
-MIN_SPEED_M_S, MAX_SPEED_M_S = 0.1, 10
+MIN_SPEED_M_S, MAX_SPEED_M_S = 0.25, 10  # any slower, and the model shuffles
 _KIMODO_STEPS, _PREVIEW_STEPS = 100, 10
 DRAFT_STEPS = 60  # it often runs on a CPU, and measures as well as with 100
 SEED_COUNT = 2**31
@@ -77,6 +77,7 @@ class Request(Strict):
     constraint_guidance: Weight = 2.0
     first_heading: Annotated[Number, Field(ge=-100, le=100)] | None = None
     cleanup: bool = True
+    cleanup_version: Literal[1, 2] = 2
     constraints: Constraints = Field(default_factory=list)
     thin_pins: bool = False  # the model is shown few of the pinned frames, and clean-up still meets them all
     character_pins: ExactPins | None = None  # only recorded; finishing on that character meets them

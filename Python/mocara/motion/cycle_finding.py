@@ -52,15 +52,15 @@ def best_gait_cycle(take: Clip, body: Body) -> Clip:
     starts, ends = _spans(len(take), shortest, longest)
     down = feet_down(take, body)
     landings = np.concatenate([np.zeros((1, 2)), np.cumsum(down[1:] & ~down[:-1], axis=0)])
-    odd_steps = np.abs(landings[ends] - landings[starts] - 1).sum(axis=1)
+    on_the_seam = down[starts] & ~down[ends - 1]
+    odd_steps = np.abs(landings[ends - 1] - landings[starts] + on_the_seam - 1).sum(axis=1)
     best = (_mismatches_m(take, body, starts, ends) + _ODD_GAIT_COST_M * odd_steps).argmin()
     return cut(take, slice(starts[best], ends[best] + 1))
 
 
 def feet_down(clip: Clip, body: Body) -> Bools:
     """`[T, 2]`, left and right, without flickers."""
-    down = _unbroken(contacts_of(clip, body).reshape(-1, 2, 2).any(axis=2), "nearest")
-    return ndimage.median_filter(down, (3, 1), mode="nearest")
+    return _unbroken(contacts_of(clip, body).reshape(-1, 2, 2).any(axis=2), "nearest")
 
 
 def straightened(clip: Clip) -> Clip:

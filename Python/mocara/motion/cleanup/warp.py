@@ -10,7 +10,7 @@ from scipy.linalg import cholesky_banded
 from scipy.linalg.lapack import dpbtrs
 
 from mocara.motion import rotations, soma
-from mocara.motion.arrays import Bools, Floats
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.cleanup.merging import MergedPins, Pose
 from mocara.motion.clip import Clip
 from mocara.motion.smoothing import spread, stiffness_bands
@@ -25,12 +25,12 @@ _ONE_HOLD_FRAMES = 15  # pins of one part that are nearer in time than this move
 _METRES_PER_RADIAN = 0.2
 
 
-def warp_to_pins(clip: Clip, pins: MergedPins) -> Clip:
+def warp_to_pins(clip: Clip, pins: MergedPins, same_way_round: bool = True) -> Clip:
     if not np.isnan(pins.headings_rad).all():
         clip = _turned(clip, pins.headings_rad)
     if not np.isnan(pins.path_xz_m).all():
         clip = _on_path(clip, pins)
-    return _through_poses(clip, pins) if pins.parts or pins.full_body.pinned.any() else clip
+    return _through_poses(clip, pins, same_way_round) if pins.parts or pins.full_body.pinned.any() else clip
 
 
 def _turned(clip: Clip, headings_rad: Floats) -> Clip:
@@ -66,7 +66,17 @@ def _on_path(clip: Clip, pins: MergedPins) -> Clip:
     return replace(clip, local_translations_m=translations_m)
 
 
-def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
+def _same_way_round(turns_rad: Floats, frames: Ints) -> Floats:
+    """`[K, J, 3]`. A turn that passes half a circle within a hold must not flip, or the limb would spin beside it."""
+    if np.linalg.norm(turns_rad, axis=-1).max() > np.pi / 2:
+        twins_rad = turns_rad - 2 * np.pi * rotations.unit(turns_rad)
+        for row in 1 + np.flatnonzero(np.diff(frames) <= _ONE_HOLD_FRAMES):
+            twin, own = (np.linalg.norm(each[row] - turns_rad[row - 1], axis=-1) for each in (twins_rad, turns_rad))
+            turns_rad[row, twin < own] = twins_rad[row, twin < own]
+    return turns_rad
+
+
+def _through_poses(clip: Clip, pins: MergedPins, same_way_round: bool) -> Clip:
     joints = np.array(clip.skeleton.indices(soma.SOMA30.joint_names))
     turns_rad, shifts_m = np.full((len(clip), len(joints), 3), np.nan), np.full((len(clip), 3), np.nan)
 
@@ -77,6 +87,7 @@ def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
         now = clip.local_rotations[np.ix_(frames, joints[own])]
         if len(rows):
             turns = rotations.to_rotation_vectors(pose.local_rotations[np.ix_(rows, own)] @ rotations.inverse(now))
+            turns = _same_way_round(turns, frames) if same_way_round else turns
             turns_rad[np.ix_(frames, own)] = shares[rows, None, None] * turns
             shifts_m[frames] = shares[rows, None] * (pose.positions_m[rows, 0] - clip.root_positions_m[frames])
 
