@@ -14,14 +14,16 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from devtools.benchmark_history import add_copy
-from mocara.authoring.brief import Brief, BriefBeat
+from mocara.authoring.brief import BriefBeat
 from mocara.authoring.character_files import open_character
 from mocara.lab.application import application
 from mocara.lab.file_host import FileHost
 from mocara.lab.window import LabWindow
+from mocara.motion.formats import write_clip
 from mocara.runtime.take_folder import record_name
 
 _REPEATS = 7
@@ -100,8 +102,9 @@ def _work_in(window: LabWindow, folder: Path) -> None:
     _show("Live preview of a new prompt, with the pause for typing", [preview(number) for number in range(_REPEATS)])
     window.generating.set_live(False)
 
-    briefing.restore("", Brief((BriefBeat("A person walks forward", 10),) * 6, candidate_count=1))
-    _show("Generate one take of 60 s", [_timed(window.generate, settled)])
+    walk = takes.chosen.pose.soma_clip
+    write_clip(walk.poses_at(np.linspace(0, len(walk) - 1, 1800)), long_file := folder / "long.npz")
+    _show("Open a clip of 60 s", [_timed(lambda: window.open_clip(long_file), settled)])
     many = replace(briefing.brief, beats=(BriefBeat("A person waves", 1),) * 64)
     _show("Put back 64 beats", [_timed(lambda: briefing.restore("", many), settled)])
     field = window.prompt_panel.beats[0].prompt

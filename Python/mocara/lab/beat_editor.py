@@ -43,7 +43,7 @@ class _Hand(QComboBox):
         self.setAccessibleName(f"{side} hand")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMinimumWidth(60)
-        self.setStyleSheet("QComboBox { font-size: 11px; padding: 4px 0 4px 4px; }")
+        self.setProperty("role", "narrow")
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the panel scrolls

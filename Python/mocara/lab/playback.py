@@ -18,6 +18,7 @@ class Playback(QObject):
         self.frame = 0
         self.frame_count = 0
         self._started_s = 0.0  # when frame 0 was due
+        self._just_moved = False
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
@@ -33,7 +34,7 @@ class Playback(QObject):
 
     def seek(self, frame: int) -> None:
         self.frame = max(min(frame, self.frame_count - 1), 0)
-        self._started_s = time.monotonic() - self.frame / soma.FPS
+        self._started_s = time.perf_counter() - self.frame / soma.FPS
         self.moved.emit(self.frame)
 
     def play(self) -> None:
@@ -57,7 +58,9 @@ class Playback(QObject):
         self.seek(frame)
 
     def _tick(self) -> None:
-        frame = int((time.monotonic() - self._started_s) * soma.FPS) % self.frame_count
-        if frame != self.frame:
+        frame = int((time.perf_counter() - self._started_s) * soma.FPS) % self.frame_count
+        # Never twice in a row: on Windows the editor ticks only once Qt's messages run out, and slow paints make more.
+        self._just_moved = not self._just_moved and frame != self.frame
+        if self._just_moved:
             self.frame = frame
             self.moved.emit(frame)

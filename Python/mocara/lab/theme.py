@@ -67,6 +67,7 @@ QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{ border: 0; width: 
 QAbstractSpinBox::up-arrow {{ image: url(mocara:up.svg); width: 10px; height: 10px; }}
 QAbstractSpinBox::down-arrow {{ image: url(mocara:down.svg); width: 10px; height: 10px; }}
 QAbstractSpinBox::up-arrow:disabled, QAbstractSpinBox::down-arrow:disabled {{ image: none; }}
+QComboBox[role="narrow"] {{ font-size: 11px; padding: 4px 0 4px 4px; }}
 QComboBox::drop-down {{ border: 0; width: 16px; }}
 QComboBox::down-arrow {{ image: url(mocara:down.svg); width: 12px; height: 12px; }}
 QCheckBox, QRadioButton {{ spacing: 6px; }}

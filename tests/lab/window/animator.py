@@ -57,6 +57,7 @@ class Animator:
         )
 
     def type(self, field, text, then="Tab"):
+        self.come_back()
         field.setFocus()
         field.selectAll()
         if str(text).isascii() and not isinstance(text, Path):

@@ -1,4 +1,6 @@
 import json
+import runpy
+import sys
 from concurrent.futures import Future
 
 import pytest
@@ -7,6 +9,8 @@ from mocara.lab import setup_banner
 from mocara.runtime.doctor import Check
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.manifest import KIMODO
+from mocara.runtime.paths import PACKAGE_DIR
+from mocara.runtime.requirements import worker_requirements
 from mocara.runtime.settings import DEFAULTS, load_settings, settings_path
 from tests.command_line import refusal
 
@@ -102,3 +106,16 @@ def test_the_command_says_how_to_get_qt(monkeypatch):
     monkeypatch.setattr(lab, "find_spec", lambda name: None)
     with pytest.raises(MocaraError, match=r"\[lab\]"):
         lab.lab()
+
+
+def test_run_py_installs_qt_for_the_lab(monkeypatch):
+    asked = []
+
+    def stop(*_, extras):
+        asked.extend(worker_requirements(extras))
+        raise MocaraError("Far enough.")
+
+    monkeypatch.setattr("mocara.runtime.setup.run_setup", stop)
+    monkeypatch.setattr("sys.path", [*sys.path])
+    assert runpy.run_path(str(PACKAGE_DIR.parents[1] / "run.py"))["main"](["lab"]) == 1
+    assert any(line.startswith("PySide6") for line in asked)

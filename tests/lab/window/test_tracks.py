@@ -65,6 +65,7 @@ def test_an_edit_made_in_sequencer_shows_and_is_never_overwritten(lab, editor):
 def test_generate_tries_the_tracks_sections_with_their_gap(lab):
     lab.type(lab.prompt.variations, 1)
     lab.generate()
+    assert lab.request.candidate_count == 1
     assert [(beat.prompt, beat.frame_count, beat.right_hand) for beat in lab.request.beats[:2]] == [
         ("A person walks", 15, "fist"),
         ("", 15, None),
