@@ -27,8 +27,8 @@ def _feet(clip: Clip, on: Humanoid) -> tuple[Floats, Bools]:
 
 def skate_cm_s(clip: Clip, on: Humanoid, steps: slice | list[int]) -> Floats:
     """The speed of each planted ankle and toe, over these steps from a frame to the next."""
-    speeds, planted = (each[steps] for each in _feet(clip, on))
-    return speeds[planted] if planted.any() else np.zeros(1)
+    speeds, planted = _feet(clip, on)
+    return speeds[steps][planted[steps]] if planted[steps].any() else np.zeros(1)
 
 
 def added_skate_cm_s(clip: Clip, on: Humanoid, start: int, stop: int) -> float:
@@ -66,7 +66,8 @@ def gait_figures(clip: Clip, on: Humanoid, speed_cm_s: float, direction_deg: flo
     joint = on.body.hips if on.root is None else on.root
     turn = np.eye(3) if on.root is None else ends.global_rotations[0, joint] @ on.skeleton.rest_pose[0][joint].T
     x_m, _, z_m = (ends.positions_m[1, joint] - ends.positions_m[0, joint]) @ turn
-    down = contacts_of(with_travel(clip), on.body)[:-1].reshape(-1, 2, 2).any(axis=2)
+    _, planted = _feet(clip, on)
+    down = planted[:, ::2] | planted[:, 1::2]
     across_m = np.subtract(*clip.positions_of_m([arm.upper for arm in on.body.arms]).mean(axis=0)) @ turn
     stances = [len(runs(np.roll(foot, -foot.argmin()))) for foot in down.T]
     return {

@@ -1,6 +1,7 @@
-"""The trials. Each yields its finished clips with their figures. No prompt here is among the draft model's captions."""
+"""The trials. Each yields its finished clips with their figures. Their prompts were written apart from the captions."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
@@ -14,13 +15,20 @@ from mocara.authoring import clip_edits
 from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, final_clip, open_original, pose_of
 from mocara.authoring.clip_packing import unpack
+from mocara.authoring.joining import TakeJoins
 from mocara.authoring.locomotion import locomotion_set
+from mocara.authoring.pinning import TakePins
 from mocara.authoring.request import Request, parse_request
+from mocara.authoring.source_motion import SourceMotion
+from mocara.engine.plan import Plan, plan_of
+from mocara.motion import soma
 from mocara.motion.clip import Clip
+from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut, moved
 from mocara.retarget.character import Humanoid
 from mocara.retarget.root_motion import root_track_of
 from mocara.retarget.source import SOMA
+from mocara.worker.shaping import shaped_take
 
 LOOPS = {
     "A guard paces ahead on patrol": 2.2,
@@ -85,6 +93,25 @@ def loops(bench: Bench) -> Iterator[Result]:
         for fps in (30, 24):
             clip = final_clip(take, rig, fps).clip
             yield Result(f"Loops on characters at {fps}", prompt, clip, figures.loop_figures(clip, rig))
+
+
+def kimodo_loops(bench: Bench) -> Iterator[Result]:
+    """Kimodo's own motion stands in for the first pass. A clip that would need a second is left out."""
+    request = parse_request({"prompt": "Kimodo's", "duration": 2 + 0.5 * (bench.seed % 4), "loop": True})
+    for path, rig in zip(sorted((bench.data / "kimodo-examples").glob("*/motion.npz")), cycle(bench.rigs)):
+
+        def sample(plan: Plan, *_: float, path: Path = path) -> Clip:
+            if plan.pins:
+                raise LookupError
+            return cut(soma.to_soma77(read_clip(path)), slice(plan.segments[0].frame_count))
+
+        with suppress(LookupError):
+            take = shaped_take(request, plan_of(request, np.zeros((1, 1))), sample).as_played
+            on_rig = SourceMotion(take, TakePins(), joins=TakeJoins(request, take)).at_rate(24).on(rig).clip
+            for group, clip, on in ("on SOMA", take, SOMA), ("on characters at 24", on_rig, rig):
+                yield Result(
+                    f"Loops of Kimodo's examples {group}", path.parent.name, clip, figures.loop_figures(clip, on)
+                )
 
 
 def edits(bench: Bench) -> Iterator[Result]:
@@ -179,4 +206,4 @@ def locomotion(bench: Bench) -> Iterator[Result]:
             yield Result(f"Locomotion at {fps}", f"{member.name} {style}", clip, found)
 
 
-TRIALS = {trial.__name__: trial for trial in (loops, edits, poses, locomotion)}
+TRIALS = {trial.__name__: trial for trial in (loops, kimodo_loops, edits, poses, locomotion)}

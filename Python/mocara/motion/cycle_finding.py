@@ -60,7 +60,7 @@ def best_gait_cycle(take: Clip, body: Body) -> Clip:
 
 def feet_down(clip: Clip, body: Body) -> Bools:
     """`[T, 2]`, left and right, without flickers."""
-    return _unbroken(contacts_of(clip, body).reshape(-1, 2, 2).any(axis=2), "nearest")
+    return _unbroken(_down(contacts_of(clip, body)), "nearest")
 
 
 def straightened(clip: Clip) -> Clip:
@@ -121,7 +121,7 @@ def starting_at(loop: Clip, body: Body, frame: int, steady: bool) -> Clip:
 def with_whole_stances(loop: Clip, body: Body) -> Clip:
     """A foot stays planted as it rolls from heel to toe; but in a lap that travels, not for the whole lap."""
     contacts = contacts_of(loop, body)[:-1].copy()
-    down = contacts.reshape(-1, 2, 2).any(axis=2)
+    down = _down(contacts)
     whole = _unbroken(down, "wrap")
     contacts[:, 1::2] |= whole & ~down
     if np.linalg.norm(cycles.stride_m(loop, body.hips)) > 1e-6:
@@ -129,6 +129,10 @@ def with_whole_stances(loop: Clip, body: Body) -> Clip:
         for side in np.flatnonzero(whole.all(axis=0)):
             contacts[steps_m[:, side] >= np.median(steps_m[:, side]), 2 * side : 2 * side + 2] = False
     return replace(loop, foot_contacts=np.concatenate([contacts, contacts[:1]]))
+
+
+def _down(contacts: Bools) -> Bools:
+    return contacts[:, ::2] | contacts[:, 1::2]
 
 
 def _unbroken(down: Bools, mode: Literal["nearest", "wrap"]) -> Bools:
