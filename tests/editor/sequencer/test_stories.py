@@ -10,6 +10,7 @@ from tests.editor.sequencer.shots import ARM_UP, MESHES
 from tests.editor.stories import retargeted_by
 from tests.editor.wizard_user import run_wizard
 from tests.simulated_editor.animator import add_spline, select_actors
+from tests.simulated_editor.api.control_rig import FKControlRig, add_rig_track
 from tests.simulated_editor.process import VERSIONS
 
 pytestmark = pytest.mark.usefixtures("draft_takes")
@@ -193,6 +194,18 @@ def test_keys_that_a_deleted_settings_section_leaves_switched_off_are_not_droppe
     animator.generate()
     (warning,) = animator.problems
     assert "switched off, so its keys are not pins" in warning and animator.track.settings().empty_slots == []
+
+
+def test_a_rig_that_is_added_on_a_new_binding_during_the_job_does_not_hide_the_take(start):
+    animator = start()
+    animator.add_sections((0, 8, WAVE))
+    animator.select()
+    user.click(animator.editor, "Generate with Kimodo")
+    animator.editor.run_until(lambda: "has seed" in "".join(animator.editor.logged()))
+    component = animator.hero.component
+    rig = add_rig_track(animator.shot.sequence.add_possessable(component), component._mesh, FKControlRig, False)
+    user.settle(animator.editor)
+    assert takes(animator)[0].is_active() and not rig.get_sections()[0].is_active()
 
 
 def test_a_held_hand_stays_put_while_the_body_moves_and_is_thinned_for_the_model(start):

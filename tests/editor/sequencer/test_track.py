@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from mocara.authoring.sequencer.sections import Section
 from tests.editor import user
 from tests.editor.sequencer.shots import MESHES
 from tests.simulated_editor.animator import drag, select_actors
@@ -176,6 +177,55 @@ def test_track_settings_keep_what_changed_while_the_dialog_was_open(start):
     track.write_settings(replace(track.settings(), fixed_seed=7))
     user.answering(animator.editor, {"transition_frames": 2})
     assert (track.settings().fixed_seed, track.settings().transition_frames) == (7, 2)
+
+
+def test_a_typed_prompt_follows_its_section_or_else_is_in_the_log(start):
+    animator = start()
+    animator.add_sections((0, 8, "a"))
+    track = animator.track
+
+    def type_while(mishap, prompt):
+        animator.editor.console("py Mocara.EditPrompt")
+        animator.editor.run_until(lambda: user.windows("Dialog"))
+        mishap()
+        user.answering(animator.editor, prompt)
+
+    type_while(lambda: track.write_sections([Section(50, 58, "a", left_hand="fist")]), "b")
+    animator.shot.scrub(50)
+    type_while(animator.shot.lock, "c")
+    assert track.sections() == [Section(50, 58, "b", left_hand="fist")]
+    (error,) = animator.problems
+    assert "is locked" in error and error.endswith('"c"')
+
+
+def test_mistyped_console_arguments_change_nothing(start):
+    animator = start()
+    steps = len(animator.editor.history)
+    for command in ("AddSection(None)", "PinRoot(10**10)", "ShowPoses"):
+        animator.type(command)
+    for error, said in zip(animator.problems, ("Usage", "too far out", "No poses"), strict=True):
+        assert said in error and "\n" not in error
+    assert len(animator.editor.history) == steps
+
+
+def test_a_pin_that_a_sequence_further_out_trims_away_is_refused(start):
+    outer = start(track=False)
+    middle = outer.shot.add_sub_sequence("/Game/Middle", at=(0, 40), offset=6)
+    inner = middle.add_sub_sequence("/Game/Inner", at=(0, 40), start=100, time_scale=2).open()
+    outer.shot.sequence.get_tracks()[0].get_sections()[0].set_range(0, 10)
+    animator = outer.on(inner.possess(outer.hero))
+    animator.choose(ADD)
+    animator.add_sections((100, 150, "Waves"))
+    animator.hero.key_pose(140)
+    animator.choose("Generate with Kimodo")
+    assert "plays only frames 112\N{EN DASH}132" in animator.problems[0]
+
+
+def test_a_spawnables_rig_on_another_binding_counts_while_it_is_not_spawned(start):
+    animator = start(spawned=range(50))
+    binding = animator.shot.sequence.add_possessable(animator.hero.component)
+    animator.shot.scrub(70)
+    assert binding in animator.track.body.bindings
 
 
 @pytest.mark.parametrize(

@@ -97,13 +97,12 @@ def under(sections: Iterable[Section], frame: int) -> Section | None:
 
 
 def most_alike(sections: Iterable[Section], old: Section) -> Section | None:
-    """What `old` has become, if it was dragged or trimmed."""
-    same_text = [
-        section
-        for section in sections
-        if section[2:] == old[2:] and section.start < old.end and old.start < section.end
-    ]
-    return min(same_text, key=lambda section: abs(section.start - old.start) + abs(section.end - old.end), default=None)
+    """What `old` has become, if it was dragged, trimmed or given another hand pose."""
+    same_text = [section for section in sections if section.prompt == old.prompt]
+    near = [section for section in same_text if section.start < old.end and old.start < section.end]
+    if old.prompt and [section.end - section.start for section in same_text] == [old.end - old.start]:
+        return same_text[0]
+    return min(near, key=lambda section: abs(section.start - old.start) + abs(section.end - old.end), default=None)
 
 
 @dataclass

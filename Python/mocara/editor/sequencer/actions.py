@@ -10,6 +10,7 @@ from mocara.motion.hand_poses import HAND_POSES
 from mocara.runtime.errors import InputError
 
 _PLACES = frozenset({Place.SEQUENCER, Place.ACTOR})
+_MOST_FRAMES = 2_000_000  # a sequence counts its ticks in 32 bits, and at 24 fps a frame has 1,000
 
 
 def _task(module: str, function: str, *arguments: object) -> Steps[None]:
@@ -26,11 +27,13 @@ def _at(frame: object) -> int:
         return selection.playhead()
     if type(frame) is not int:
         raise TypeError
+    if abs(frame) > _MOST_FRAMES:
+        raise InputError(f"Frame {frame} is too far out. The limit is {_MOST_FRAMES:,} either side of 0.")
     return frame
 
 
 def _add_section(prompt: str = "", frame: int | None = None) -> Steps[None]:
-    return _task("editing", "add_section", _at(frame), prompt and typed_text(prompt))
+    return _task("editing", "add_section", _at(frame), "" if prompt == "" else typed_text(prompt))
 
 
 def _edit_prompt(prompt: str | None = None) -> Steps[None]:

@@ -79,24 +79,29 @@ def edit_prompt(_: Project, body: Body, playhead: int, prompt: str | None) -> St
     if prompt is None:
         prompt = yield from dialogs.ask_prompt("Mocara Prompt", section.prompt)
     if prompt is not None and prompt != section.prompt:
-        replace_section(track, section, section.with_prompt(prompt), "Edit Prompt")
+        store_prompt(track, section, prompt)
 
 
 def set_hand(_: Project, body: Body, playhead: int, hands: dict[str, str]) -> Steps[None]:
     track = _editable(body)
     section = _meant_section(track, playhead)
-    replace_section(track, section, section._replace(**hands), "Set Hand Pose")  # type: ignore[arg-type]
+    _replace_section(track, section, section._replace(**hands), "Set Hand Pose")  # type: ignore[arg-type]
     yield from ()
 
 
-def replace_section(track: Track, old: Section, new: Section, title: str) -> None:
-    """The dialog does not block Sequencer, so the section may have been dragged since."""
-    now = track.sections()
-    found = old if old in now else sections.most_alike(now, old)
-    if found is None:
-        raise InputError(f'The section at {old.frames} is gone, so its prompt was not stored: "{new.prompt}"')
-    moved = new._replace(start=found.start, end=found.end)
-    track.write_sections([moved if section == found else section for section in now], title)
+def store_prompt(track: Track, old: Section, prompt: str) -> None:
+    """The dialog does not block Sequencer, so the section may have changed since. What was typed is never lost."""
+    checked = old.with_prompt(prompt).prompt
+    try:
+        if (found := sections.most_alike(track.sections(), old)) is None:
+            raise InputError(f"The section at {old.frames} is gone.")
+        _replace_section(track, found, found._replace(prompt=checked), "Edit Prompt")
+    except InputError as error:
+        raise InputError(f'{error} The prompt was not stored: "{prompt}"') from error
+
+
+def _replace_section(track: Track, old: Section, new: Section, title: str) -> None:
+    track.write_sections([new if section == old else section for section in track.sections()], title)
 
 
 def add_sections_between_keys(_: Project, body: Body) -> Steps[None]:

@@ -1,6 +1,7 @@
 """Generate with Kimodo: from a character's tracks to a take that plays on it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import unreal
@@ -74,7 +75,7 @@ def _ask_for_prompts(track: Track) -> Steps[None]:
         title = f"Prompt for section {sections.index(section) + 1} of {len(sections)} ({section.frames})"
         if not ((prompt := (yield from dialogs.ask_prompt(title))) and prompt.strip()):
             raise CancelledError("Nothing was generated, since every section needs a prompt.")
-        editing.replace_section(track, section, section.with_prompt(prompt), "Edit Prompt")
+        editing.store_prompt(track, section, prompt)
 
 
 def _prepare(project: Project, track: Track) -> Steps[_Prepared]:
@@ -120,6 +121,8 @@ def _request(project: Project, prepared: _Prepared, row: JobRow) -> Steps[Json]:
 
 
 def _place(track: Track, prepared: _Prepared, take: unreal.AnimSequence) -> None:
+    with suppress(InputError):  # if it is still open, it may have a rig on a new binding by now
+        track = Track(body) if (body := focused(track.body)).is_spawned else track
     settings, shot = track.settings(), prepared.shot
     if track.rate != shot.rate:
         raise InputError("The sequence's frame rate was changed meanwhile.")

@@ -53,6 +53,8 @@ def show_poses(_: Project, body: Body) -> Steps[None]:
     yield from assets.wait_until_usable()
     track = Track(body)
     animating = Animating(body, settings := track.settings())
+    if not layers.can_show_poses(animating.layers, settings):
+        raise InputError(f"No poses of {body.label} are hidden.")
     switches, settings = layers.show_poses(animating.layers, settings)
     with track.editing("Show Poses"):
         animating.switch(switches)

@@ -1,5 +1,6 @@
 """Reading what Sequencer shows of a character over a shot: where it is, its poses, its fingers and its path."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -92,16 +93,28 @@ def scratch_sequence(mesh: unreal.SkeletalMesh) -> Iterator[unreal.AnimSequence]
 
 def _evaluated_frames(body: Body) -> range | None:
     """A sub-sequence does nothing outside the part of it that its parent plays."""
-    if not (sub_sections := list(Sequencer.get_sub_sequence_hierarchy())):
+    if (played_s := _played_s(body.sequence)) is None:
         return None
-    section = next(each for each in sub_sections if each.get_sequence() == body.sequence)
-    rate, ticks, options = carriers.display_rate(body.sequence), body.sequence.get_tick_resolution(), section.parameters
-    start, end = carriers.playback(body.sequence)
-    start += round(options.start_frame_offset.value * rate * ticks.denominator / ticks.numerator)
+    return range(*(round(time_s * carriers.display_rate(body.sequence)) for time_s in played_s))
+
+
+def _played_s(sequence: unreal.LevelSequence) -> tuple[float, float] | None:
+    """In its own time. Each sequence further out may trim it again."""
+    section = next((each for each in Sequencer.get_sub_sequence_hierarchy() if each.get_sequence() == sequence), None)
+    if section is None:
+        return None
+    ticks, options, end_s = sequence.get_tick_resolution(), section.parameters, sequence.get_playback_end_seconds()
+    start_s = (
+        sequence.get_playback_start_seconds() + options.start_frame_offset.value * ticks.denominator / ticks.numerator
+    )
+    parent = section.get_typed_outer(unreal.LevelSequence)
+    outer_s = (_played_s(parent) if isinstance(parent, unreal.LevelSequence) else None) or (-math.inf, math.inf)
     with suppress(Exception):  # Unreal's, for a section that is unbounded or has a time-warp curve
-        seconds = section.get_end_frame_seconds() - section.get_start_frame_seconds()
-        end = min(end, start + (round(seconds * options.time_scale.to_fixed_play_rate() * rate) or end - start))
-    return range(start, end)
+        from_s, to_s = section.get_start_frame_seconds(), section.get_end_frame_seconds()
+        if (speed := options.time_scale.to_fixed_play_rate()) > 0:
+            skipped_s, reached_s = max(outer_s[0] - from_s, 0), min(outer_s[1], to_s) - from_s
+            return start_s + speed * skipped_s, min(start_s + speed * reached_s, end_s)
+    return start_s, end_s
 
 
 def world_transforms(body: Body, shown: Sequence[int]) -> list[unreal.Transform]:

@@ -30,7 +30,7 @@ class Body:
     @cached_property
     def label(self) -> str:
         parent = self.binding.get_parent()
-        return str((parent if parent.is_valid() else self.binding).get_display_name())
+        return str((parent if parent.is_valid() else self.binding).get_display_name()) or "The character"
 
     @property
     def has_track(self) -> bool:
@@ -138,7 +138,8 @@ def body_of(sequence: unreal.LevelSequence, binding: Binding) -> Body | None:
         tracked = next(filter(carriers.has_either, family if binding == actor_binding else [binding]), None)
         if tracked is None and (component is None or len(_mesh_components(owner)) > 1):
             return None
-        bindings = [tracked or binding]
+        has_one_mesh = actor_binding.is_valid() and len(_mesh_components(actor_binding.get_object_template())) == 1
+        bindings = family if tracked and has_one_mesh else [tracked or binding]
     else:
         bindings = [each for each in reversed(family) if _animates(_bound(sequence, each), component)]
     holder = max(bindings, key=lambda each: (carriers.has_either(each), carriers.is_animated(each)), default=binding)
