@@ -12,7 +12,7 @@ from mocara.authoring.prompts import clean_prompt
 
 @pytest.fixture(scope="module")
 def topics():
-    return read_topics()
+    return read_topics(sentences_per_weight=40)
 
 
 def word_runs(sentence, length):
@@ -30,6 +30,22 @@ def test_no_caption_is_a_held_out_paraphrase_or_shares_five_words_in_a_row_with_
     assert [paraphrase for paraphrase in paraphrases if word_runs(paraphrase, 5) & trained] == []
 
 
+def test_a_caption_that_echoes_a_paraphrase_is_recognised_whatever_its_case():
+    for sets in (benchmark.PROMPTS, benchmark.DEVELOPMENT):
+        assert benchmark.echoes_a_paraphrase(f"Today {sets['paraphrase']['walk'][0].upper()}")
+    assert not benchmark.echoes_a_paraphrase("A person walks.")
+
+
+def test_the_paraphrases_to_tune_on_are_not_the_benchmark_s():
+    tuned, held_out = (
+        {prompt for prompts in sets["paraphrase"].values() for prompt in prompts}
+        for sets in (benchmark.DEVELOPMENT, benchmark.PROMPTS)
+    )
+
+    assert tuned.isdisjoint(held_out)
+    assert benchmark.DEVELOPMENT["paraphrase"].keys() == CHECKS.keys()
+
+
 def test_mirrored_captions_exchange_left_and_right_and_nothing_else(topics):
     sided = [topic for topic in topics if topic.sided]
 
@@ -43,7 +59,7 @@ def test_mirrored_captions_exchange_left_and_right_and_nothing_else(topics):
 def test_captions_are_clean_sentences_without_the_corpus_s_offensive_style_names(topics):
     for caption in all_captions(topics):
         assert clean_prompt(caption) == caption
-        assert not re.search(r"[(){}|=]|ghetto|spastic|sexy|gangly|macho", caption.lower())
+        assert not re.search(r"[(){}<>|=]|ghetto|spastic|sexy|gangly|macho", caption.lower())
 
 
 def test_topics_and_benchmark_name_only_rules_and_checks_that_exist(topics):

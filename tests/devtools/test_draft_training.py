@@ -133,7 +133,7 @@ def test_held_out_performers_are_not_prepared_for_training(captures):
 
 def test_a_tiny_model_trains_exports_resumes_and_is_published(captures, tmp_path):
     table = Table.of([track for name in ("02_01", "141_16") for track in tracks_of(captures[name])], CPU)
-    topics = [topic for topic in read_topics() if topic.name in ("walk", "wave_side")]
+    topics = [topic for topic in read_topics(sentences_per_weight=10) if topic.name in ("walk", "wave_side")]
     rng = np.random.default_rng(0)
     vectors = {text: (1 + rng.normal(size=8) + ("left" in text)).astype("f4") for text in all_captions(topics)}
     recipe = Recipe(0.3, first_rate=0.1, batch_frames=200, average_decay=0, config=DenoiserConfig(16, 32, 1, 2, 8, 2))
@@ -145,7 +145,7 @@ def test_a_tiny_model_trains_exports_resumes_and_is_published(captures, tmp_path
     assert np.isfinite(take.positions_m).all()
     assert checkpoint.denoiser.body_model.get_parameter("seqTransEncoder.layers.0.norm1.bias").any()  # starts at zero
 
-    # With no learning, going on from a checkpoint unfolds the whitening and folds it back.
+    # With no learning, going on from a checkpoint unfolds the projection and folds it back.
     resumed = train(table, topics, vectors, replace(recipe, seconds=0.01, first_rate=0), checkpoint.denoiser)
     torch.testing.assert_close(resumed.state_dict(), checkpoint.denoiser.state_dict(), atol=1e-4, rtol=0)
 

@@ -24,10 +24,16 @@ def _device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def _print_passes(title: str, results: dict[str, list[bool]]) -> None:
+    passes = {check: sum(outcomes) for check, outcomes in results.items()}
+    print(f"{title}: {sum(passes.values())} of {sum(map(len, results.values()))}", json.dumps(passes), flush=True)
+
+
 @app.command()
 def embed(vectors: Path) -> None:
     """Encode the captions and the benchmark's prompts into the file VECTORS."""
-    text_space.write_vectors(vectors, captions.all_captions(captions.read_topics()), benchmark.all_prompts())
+    sentences = captions.all_captions(captions.read_topics())
+    text_space.write_vectors(vectors, text_space.open_network(_device()), sentences, benchmark.all_prompts())
 
 
 @app.command()
@@ -52,13 +58,26 @@ def train(
 
 
 @app.command()
-def evaluate(corpus: Path, vectors: Path, checkpoint: Path, takes: Path, seeds: int = 8, crops: int = 24) -> None:
+def evaluate(
+    corpus: Path,
+    vectors: Path,
+    checkpoint: Path,
+    takes: Path,
+    seeds: int = 8,
+    crops: int = 24,
+    final: Annotated[bool, typer.Option(help="Score the benchmark's paraphrases, not the ones to tune on.")] = False,
+) -> None:
     """Print the figures of CHECKPOINT, and keep the motion that it made in the file TAKES."""
     sampler = Sampler(load_checkpoint(checkpoint, _device()).denoiser)
-    made = evaluation.sample_prompts(sampler, text_space.read_vectors(vectors, benchmark.all_prompts()), seeds)
+    found = text_space.read_vectors(vectors, benchmark.all_prompts())
+    sets = benchmark.PROMPTS if final else benchmark.DEVELOPMENT
+    made = evaluation.sample_prompts(sampler, found, sets, seeds)
     drawing.write_takes(takes, made)
-    for group, passes in evaluation.score_prompts(made).items():
-        print(f"{group}: {sum(passes.values())} of {seeds * len(passes)}", json.dumps(passes))
+    for group, results in evaluation.score_prompts(made, sets).items():
+        _print_passes(group, results)
+    for first in ("run", "walk"):
+        sequels = evaluation.sample_sequels(sampler, found, first, max(seeds // 2, 1))
+        _print_passes(f"after a {first}", evaluation.score_sequels(sequels))
     for checks in (benchmark.PROMPTS["plain"], ["walk"], ["run"]):
         clips = [made["plain", check, seed] for check in checks for seed in range(seeds)]
         print(f"plain prompts ({', '.join(checks)}):", json.dumps(evaluation.smoothness(clips)), flush=True)

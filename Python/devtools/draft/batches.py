@@ -3,21 +3,22 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from devtools.draft import misses, pin_patterns
-from devtools.draft.captions import Topic
+from devtools.draft.interruptions import LEAD_IN_FRAMES, interrupted
 from devtools.draft.pool import Pool
+from devtools.draft.reading import NO_TEXT
 from devtools.draft.table import Table, placed
+from devtools.draft.text_labels import LabelledTexts
 from mocara.engine import features
 from mocara.engine.denoiser import root_rates
 from mocara.engine.features import Statistics
 from mocara.engine.schedule import BASE_STEPS, alpha_bars
-from mocara.motion.arrays import Floats
 
 _PINNED_SHARE = 0.45
+_INTERRUPTED_SHARE = 0.045
 _TEXT_SHARE, _TEXT_SHARE_IF_PINNED = 0.86, 0.2  # default guidance never shows text and pins together
 _LEAST_STD = {"POSITIONS": 0.06, "ROTATIONS": 0.2, "VELOCITIES": 0.4}  # or near-constant columns would be all noise
 
@@ -34,6 +35,7 @@ class Batch(NamedTuple):
     clean: Tensor
     signal: Tensor  # [B]: the share of variance that is not noise
     detour_m: Tensor  # [B, T, 3]: what was added to the captured path
+    labels: Tensor  # [B]: of the text, or `NO_TEXT`
 
 
 def measure_statistics(table: Table, pool: Pool) -> tuple[Statistics, Statistics]:
@@ -51,10 +53,8 @@ def measure_statistics(table: Table, pool: Pool) -> tuple[Statistics, Statistics
 
 
 class Batches:
-    def __init__(
-        self, table: Table, statistics: Statistics, topics: list[Topic], vectors: dict[str, Floats], whitening: Floats
-    ) -> None:
-        self._frames = table.frames
+    def __init__(self, table: Table, statistics: Statistics, texts: LabelledTexts) -> None:
+        self._table = table
         self._device = device = table.frames.device
         self._mean, self._scale = (
             torch.tensor(values, device=device) for values in (statistics.mean, statistics.scale)
@@ -62,39 +62,42 @@ class Batches:
         self._signal = torch.tensor(alpha_bars(), dtype=torch.float32, device=device)
         self._kind_columns = pin_patterns.kind_columns().to(device)
         self._kind_reach = pin_patterns.kind_reach().to(device)
-        groups = [side for topic in topics for side in (topic.captions, topic.mirrored_captions)]
-        self._texts = torch.tensor(
-            np.array([vectors[text] for group in groups for text in group]) @ whitening, device=device
-        )
-        self._mean_text = self._texts.mean(dim=0)
-        self._group_sizes = torch.tensor([len(group) for group in groups], device=device)
-        self._group_starts = self._group_sizes.cumsum(0) - self._group_sizes
+        self._texts = texts
 
     def draw(self, pool: Pool, rows: int) -> Batch:
         def uniform() -> Tensor:
             return torch.rand(rows, device=self._device)
 
+        def crops_at(starts: Tensor, headings_rad: Tensor) -> Tensor:
+            frames = starts[:, None] + torch.arange(pool.frame_count, device=self._device)
+            return placed(self._table.frames[frames], headings_rad)
+
+        cut = int(_INTERRUPTED_SHARE * rows)  # the first rows
+        whole = torch.arange(rows, device=self._device) >= cut
         picks = torch.randint(len(pool.starts), (rows,), device=self._device)
         pinned = uniform() < _PINNED_SHARE
-        has_text = uniform() < torch.where(pinned, _TEXT_SHARE_IF_PINNED, _TEXT_SHARE)
+        has_text = whole & (uniform() < torch.where(pinned, _TEXT_SHARE_IF_PINNED, _TEXT_SHARE))
         starts = torch.where(has_text | (uniform() < 0.55), pool.starts[picks], pool.any_starts[picks])
         headings_rad = torch.where(uniform() < 0.4, 0, (2 * uniform() - 1) * math.pi)
-        crops = placed(
-            self._frames[starts[:, None] + torch.arange(pool.frame_count, device=self._device)], headings_rad
-        )
+        crops = crops_at(starts, headings_rad)
+        crops[:cut] = interrupted(crops_at(pool.moving_starts[picks[:cut]], headings_rad[:cut]), crops[:cut])
 
         kinds = pin_patterns.random_kinds(rows, pool.frame_count, self._device) & pinned[:, None, None]
+        kinds[:cut] = pin_patterns.lead_in_kinds(LEAD_IN_FRAMES, pool.frame_count, self._device)
 
         # What the motion is gets decided at high noise, so that is drawn more often.
-        timesteps = (
-            (BASE_STEPS * torch.where(uniform() < 0.2, 0.8 + 0.2 * uniform(), uniform()))
-            .long()
-            .clamp(max=BASE_STEPS - 1)
-        )
+        noise_levels = torch.where(uniform() < 0.2, 0.8 + 0.2 * uniform(), uniform())
+        noise_levels = torch.where(whole, noise_levels, 1 - 0.4 * uniform() ** 1.5)
+        timesteps = (BASE_STEPS * noise_levels).long().clamp(max=BASE_STEPS - 1)
         signal = self._signal[timesteps]
         natural = (crops - self._mean) / self._scale
         pose_error = misses.pose_error(natural, (kinds.float() @ self._kind_reach).clamp(max=1))
         strayed = natural + pose_error * ((uniform() < 0.5) * (1 - signal) ** 0.25)[:, None, None]
+        groups = pool.groups[picks]
+        labels = self._texts.labels[groups]
+        wrong_side = has_text & (labels != self._texts.labels[groups ^ 1]) & (signal < 0.45) & (uniform() < 0.5)
+        images = (crops_at(self._table.mirror_of(starts), headings_rad) - self._mean) / self._scale
+        strayed += misses.side_error(natural, images) * wrong_side[:, None, None]
         noisy = signal.sqrt()[:, None, None] * strayed + (1 - signal).sqrt()[:, None, None] * torch.randn_like(natural)
         detour_m = misses.detour_m(crops, kinds.any(dim=-1))
         detour_m *= ((uniform() < 0.8) * uniform().sqrt() * (0.2 + (1 - signal).sqrt()))[:, None, None]
@@ -103,18 +106,7 @@ class Batches:
         posed = kinds[..., pin_patterns.FULL_BODY :].any(dim=-1, keepdim=True)
         shown = torch.where(posed & (uniform() < 0.4)[:, None, None], pin_patterns.under_hips(crops), crops)
         clean = (crops - self._mean) / self._scale
-        text = self._text(pool.groups[picks]) * has_text[:, None]
+        text, labels = self._texts.draw(labels) * has_text[:, None], torch.where(has_text, labels, NO_TEXT)
         mask = kinds.float() @ self._kind_columns > 0
-        return Batch(
-            noisy, (shown - self._mean) / self._scale, mask, text, timesteps, headings_rad, clean, signal, detour_m
-        )
-
-    def _text(self, groups: Tensor) -> Tensor:
-        """A caption of each group, most of them blurred as a user's own wording is: weaker, and mixed with others."""
-        choice, weakening, mixing, noise, blurred = torch.rand(5, len(groups), 1, device=self._device)
-        sizes = self._group_sizes[groups]
-        own = self._texts[self._group_starts[groups] + (choice[:, 0] * sizes).long().minimum(sizes - 1)]
-        other = self._texts[torch.randint(len(self._texts), groups.shape, device=self._device)]
-        weaker = 0.65 * weakening
-        blur = weaker * (self._mean_text - own) + 0.55 * (1 - weaker) * mixing * (other - self._mean_text)
-        return own + (blurred < 0.75) * (blur + 0.7 * noise * torch.randn_like(own))
+        observed = (shown - self._mean) / self._scale
+        return Batch(noisy, observed, mask, text, timesteps, headings_rad, clean, signal, detour_m, labels)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from mocara.motion.pins import PathPin, Pin, PosePin
 from mocara.motion.smooth_root import smooth_root_m
 
 FRAMES = 150
+_SETTLING_FRAMES = 45
 Takes = dict[tuple[str, str, int], Clip]  # by set, check and seed
 
 # Descriptions in the corpus that name one of the checked actions and nothing else.
@@ -53,25 +54,47 @@ def sample(sampler: Sampler, text: Floats | None, seed: int, pins: Iterable[Pin]
     return features.decode(sample_features(sampler, plan, seed))
 
 
-def sample_prompts(sampler: Sampler, vectors: dict[str, Floats], seeds: int) -> Takes:
+def sample_prompts(sampler: Sampler, vectors: dict[str, Floats], sets: benchmark.Sets, seeds: int) -> Takes:
+    """Each check gets `seeds` takes, or one for each of its prompts if those are more."""
     takes = {
         (group, check, seed): sample(sampler, vectors[prompts[seed % len(prompts)]], seed)
-        for group, checks in benchmark.PROMPTS.items()
+        for group, checks in sets.items()
         for check, prompts in checks.items()
-        for seed in range(seeds)
+        for seed in range(max(seeds, len(prompts)))
     }
     takes |= {("no text", "", seed): sample(sampler, None, seed) for seed in range(seeds)}
     return takes | {("gallery", prompt, 0): sample(sampler, vectors[prompt], 0) for prompt in benchmark.GALLERY}
 
 
-def score_prompts(takes: Takes) -> dict[str, dict[str, int]]:
-    """Passes by set and check. Each take without text is put to every action's check."""
-    passes = {group: dict.fromkeys(checks, 0) for group, checks in benchmark.PROMPTS.items()}
-    passes["no text"] = dict.fromkeys(benchmark.PROMPTS["plain"], 0)
+def score_prompts(takes: Takes, sets: benchmark.Sets) -> dict[str, dict[str, list[bool]]]:
+    """Whether each take passes, by set and check. Each take without text is put to every action's check."""
+    results: dict[str, dict[str, list[bool]]] = {
+        group: {check: [] for check in checks} for group, checks in (sets | {"no text": sets["plain"]}).items()
+    }
     for (group, check, _), clip in takes.items():
-        for name in passed(clip) & passes.get(group, {}).keys():
-            passes[group][name] += check in (name, "")
-    return passes
+        found = passed(clip)
+        for name, outcomes in results.get(group, {}).items():
+            outcomes += [name in found] if check in (name, "") else []
+    return results
+
+
+def sample_sequels(sampler: Sampler, vectors: dict[str, Floats], first: str, seeds: int) -> Takes:
+    """Each plain prompt after two seconds of the action `first`. A take holds the second prompt's frames alone."""
+    plain = {check: vectors[prompts[0]] for check, prompts in benchmark.PROMPTS["plain"].items()}
+    takes = {}
+    for check, seed in product(plain, range(seeds)):
+        segments = [Segment(plain[first], 60), Segment(plain[check], _SETTLING_FRAMES + FRAMES)]
+        frames = sample_features(sampler, Plan(segments, steps=DRAFT_STEPS), seed)
+        takes[f"after {first}", check, seed] = features.decode(frames[60:])
+    return takes
+
+
+def score_sequels(takes: Takes) -> dict[str, list[bool]]:
+    """A take passes if its first five seconds do, or its last, which leave time to slow down."""
+    results = defaultdict(list)
+    for (_, check, _), clip in takes.items():
+        results[check].append(any(check in passed(_crop(clip, start)) for start in (0, _SETTLING_FRAMES)))
+    return results
 
 
 def check_corpus(captures: Iterable[Capture]) -> dict[str, tuple[int, int, int, int]]:

@@ -17,7 +17,7 @@ WEIGHTS = {
     "joints": 1.0,
     "velocity": 0.2,
     "acceleration": 0.004,
-    "skate": 0.8,
+    "skate": 1.0,
     "pinned_root": 0.3,
     "pinned_joints": 0.7,
     "pinned_columns": 0.2,

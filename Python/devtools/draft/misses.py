@@ -1,4 +1,4 @@
-"""Disagreements between the noisy motion and its pins, for the model to settle in the pins' favour.
+"""Disagreements between the noisy motion and its pins or text, for the model to settle against the motion.
 
 While sampling, guidance pushes the noisy motion past its pins. A model that has only ever seen the two agree then
 believes the motion, and keeps the miss.
@@ -23,6 +23,19 @@ def pose_error(frames: Tensor, pinned: Tensor) -> Tensor:
     error[..., features.ROOT_XZ] = 0
     nearness = _nearness(times, 7)
     return nearness @ error / (nearness @ pinned).clamp(min=1)
+
+
+def side_error(frames: Tensor, mirror_images: Tensor) -> Tensor:
+    """What to add to normalised `frames` `[B, T, 369]` so that, in spells, the body drifts towards the other side.
+
+    Noise can start a kick with the wrong leg. A model that has never seen that happen lets it stand, against the text.
+    """
+    rows, frame_count, _ = frames.shape
+    strength, phase = torch.rand(2, rows, 1, 1, device=frames.device)
+    times = torch.arange(frame_count, device=frames.device)[:, None]
+    error = (mirror_images - frames) * strength * (0.3 + torch.cos(times / 22 + 2 * math.pi * phase)).clamp(0, 1)
+    error[..., features.GLOBAL_ROOT] = 0
+    return error
 
 
 def detour_m(crops: Tensor, pinned: Tensor) -> Tensor:

@@ -82,6 +82,13 @@ def random_kinds(rows: int, frame_count: int, device: torch.device) -> Tensor:
     return torch.cat([torch.stack([path, path & chance(0.4), body | lead_in], dim=-1), on_parts], dim=-1)
 
 
+def lead_in_kinds(lead_in_frames: int, frame_count: int, device: torch.device) -> Tensor:
+    """`[T, kinds]`: what a segment is shown of the one before it, which is the full body, and the hands and feet."""
+    kinds = torch.arange(FULL_BODY + 1 + len(PART_JOINTS), device=device)
+    frames = torch.arange(frame_count, device=device)[:, None]
+    return (frames < lead_in_frames) & (kinds >= FULL_BODY) & (kinds <= FULL_BODY + 4)
+
+
 def under_hips(crops: Tensor) -> Tensor:
     """The same un-normalised poses with the root moved under the hips, as in a pin that has no smooth root."""
     sway_m = crops[..., features.POSITIONS][..., 0:3:2]

@@ -21,6 +21,7 @@ class Pool(NamedTuple):
     starts: Tensor  # [N], of crops that have a topic
     groups: Tensor  # [N]: twice the topic's index, plus one where its mirrored captions apply
     any_starts: Tensor  # [N], from all of the table
+    moving_starts: Tensor  # [N], of crops that start on the move, the fast ones most often
 
 
 def topic_crops(table: Table, crops: Crops, topics: list[Topic]) -> tuple[list[Tensor], Tensor]:
@@ -56,7 +57,8 @@ def make_pool(table: Table, signals: dict[str, Tensor], topics: list[Topic], fra
     for index, (topic, candidates) in enumerate(zip(topics, found, strict=True)):
         if len(candidates):
             drawn = draw(candidates, int(_MOST_DRAWS / 2 * topic.weight / total))
-            starts += [drawn, table.mirror_of(drawn)]
+            starts += [table.mirror_of(drawn) if topic.only_right else drawn, table.mirror_of(drawn)]
             groups += [torch.full_like(drawn, 2 * index), torch.full_like(drawn, 2 * index + 1)]
     every = torch.cat(starts)
-    return Pool(frame_count, every, torch.cat(groups), draw(usable, len(every)))
+    moving = every[torch.multinomial((signals["pace"][every] - 0.4).clamp(1e-6, 2.5), len(every), replacement=True)]
+    return Pool(frame_count, every, torch.cat(groups), draw(usable, len(every)), moving)

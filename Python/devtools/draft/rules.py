@@ -127,6 +127,7 @@ RULES: dict[str, Callable[[Crops], Tensor]] = {
     "winding": lambda c: (c.swing > 90) & (c.mean("ahead") > 0.5),
     # Posture
     "upright": lambda c: (c.least("hips") > 0.85) & (c.most("lean") < 25),
+    "high_stance": lambda c: c.least("hips") > 0.78,
     "low": lambda c: c.mean("head") < 1.48,
     "dips": lambda c: c.most("head") - c.least("head") > 0.25,
     "bends": lambda c: (c.first("lean") < 25) & (c.most("lean") > 40),
@@ -153,6 +154,7 @@ RULES: dict[str, Callable[[Crops], Tensor]] = {
     "jacks": lambda c: (c.most("highest_hand_raised") > 0.3) & (c.mean("effort") > 0.8) & (c.most("lean") < 30),
     # Hands
     "arms_down": lambda c: c.most("highest_hand_raised") < -0.38,
+    "arms_low": lambda c: (c.mean("left_hand_raised") < -0.15) & (c.mean("right_hand_raised") < -0.15),
     "gesturing": lambda c: (c.first("highest_hand_raised") < -0.35) & (c.mean("highest_hand_raised") > -0.33),
     "left_hand_up": lambda c: (c.most("left_hand_raised") > 0.1) & (c.mean("left_hand_raised") > -0.3),
     "right_hand_down": lambda c: c.most("right_hand_raised") < -0.2,

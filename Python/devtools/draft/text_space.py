@@ -6,6 +6,9 @@ import numpy as np
 import torch
 
 from devtools.draft.captions import Topic
+from mocara.engine.store import locate_encoder
+from mocara.engine.text.encoder import Network
+from mocara.engine.text.minilm import MiniLm
 from mocara.motion.arrays import Floats
 from mocara.runtime.errors import InputError
 
@@ -14,16 +17,18 @@ _SHRINKAGE = 0.6  # of the mean variance, added in every direction, so that rare
 _SIDE_GAP = 10.0  # between left and right, where the sentences of a topic spread by at most 1 in any direction
 
 
-def write_vectors(path: Path, captions: list[str], prompts: list[str]) -> None:
-    """The many captions are kept in 8 bits; the few prompts that judge the model are kept exactly."""
-    from mocara.engine.text import open_encoder  # its packages are not needed where the model is trained
+def open_network(device: torch.device) -> Network:
+    """The bare encoder: the engine's would keep a file for each sentence in the user's cache."""
+    return MiniLm(locate_encoder(ENCODER).folders["encoder"], device)
 
-    encoder = open_encoder(ENCODER, torch.device("cpu"))
-    vectors = encoder.encode(captions)
+
+def write_vectors(path: Path, network: Network, captions: list[str], prompts: list[str]) -> None:
+    """The many captions are kept in 8 bits; the few prompts that judge the model are kept exactly."""
+    vectors, exact = (network.embed(texts, lambda done: None) for texts in (captions, prompts))
     rounded = np.round(127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8)
     sentences = np.array([sentence.encode() for sentence in captions + prompts])
     with path.open("wb") as file:
-        np.savez_compressed(file, sentences=sentences, captions=rounded, prompts=encoder.encode(prompts))
+        np.savez(file, sentences=sentences, captions=rounded, prompts=exact)
 
 
 def read_vectors(path: Path, needed: list[str]) -> dict[str, Floats]:

@@ -11,13 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from devtools.draft import rules, text_space
+from devtools.draft import reading, rules, text_space
 from devtools.draft.batches import Batches, measure_statistics
 from devtools.draft.captions import Topic
 from devtools.draft.losses import WEIGHTS, Losses
 from devtools.draft.optimiser import Optimiser, limit_attention
 from devtools.draft.pool import Pool, make_pool
 from devtools.draft.table import Table
+from devtools.draft.text_labels import label_texts
 from mocara.engine.config import DenoiserConfig
 from mocara.engine.denoiser import Denoiser, Layer
 from mocara.motion.arrays import Floats
@@ -58,6 +59,7 @@ def train(
     signals = rules.measure(table.frames)
     pools = [make_pool(table, signals, topics, frame_count) for frame_count in _LENGTHS]
     whitening = text_space.whitening(topics, vectors)
+    texts = label_texts(topics, vectors, whitening, device)
     if start is None:
         learner = _Learner(recipe.config, *measure_statistics(table, pools[0])).to(device)
     else:
@@ -66,18 +68,19 @@ def train(
         _fold(learner, np.linalg.inv(whitening))
     average = copy.deepcopy(learner)
     plain = copy.deepcopy(learner, {id(parameter): parameter for parameter in learner.parameters()})  # the same weights
-    batches = Batches(table, learner.frame_statistics, topics, vectors, whitening)
+    batches = Batches(table, learner.frame_statistics, texts)
     losses: Callable[..., Tensor] = Losses(learner.frame_statistics).to(device)
     if device.type == "cuda":
         losses = torch.compile(losses, dynamic=True)
         _speed_up(learner)
-    optimiser = Optimiser(learner)
-    weights = _LOSS_SCALE * torch.tensor(list(WEIGHTS.values()), device=device)
-    totals = torch.zeros(len(WEIGHTS) + 1, device=device)
+    optimiser, reader = Optimiser(learner), reading.Reading(learner, len(texts.sizes))
+    weights = _LOSS_SCALE * torch.tensor([*WEIGHTS.values(), reading.WEIGHT], device=device)
+    totals = torch.zeros(len(weights) + 1, device=device)
 
     def step(pool: Pool) -> None:
         batch = batches.draw(pool, int(np.clip(recipe.batch_frames // (pool.frame_count + 4), 2, 600)))
         terms = losses(learner(*batch[:6]), batch.clean, batch.mask, batch.signal, batch.detour_m)
+        terms = torch.cat([terms, reader.loss(batch.labels)[None]])
         gradients = torch.autograd.grad((terms * weights).sum(), list(learner.parameters()))
         norm = optimiser.step(gradients, _MOST_GRADIENT_NORM * _LOSS_SCALE)
         with torch.no_grad():
@@ -89,7 +92,7 @@ def train(
         steps = _graphed(steps)
     shares = np.array(list(_LENGTHS.values())) / sum(_LENGTHS.values())
     rng = np.random.default_rng(recipe.seed)
-    print("step seconds logit", *WEIGHTS, "gradient", flush=True)
+    print("step seconds logit", *WEIGHTS, "reading", "gradient", flush=True)
     began, reported, peak = time.monotonic(), 0, 0.0
     totals.zero_()
     for count in itertools.count(1):

@@ -24,6 +24,7 @@ _GAITS = re.compile(r"walk|march|limp|sneak|creep|crawl|stride")
 _NOT_GAITS = re.compile(r"jump|stair|step|pick up|duck under|terrain|vignette|sit|attack|over|degree|stop")
 _REPEATED = re.compile(r"^wav|^(jump|high jump|kick|punching|punch/strike|hop on left foot|dance|dance, twist)$|jacks")
 _SETTLES = re.compile(r"\bsit|^lay|squat|bending knees")
+_KICKS = re.compile(r"^kick|front kick|geri")
 _SCARCE = re.compile(
     r"^wav|^kick|^punch|^bow$|^shrug|^sit |sit$|^lay|^fall|^throw|^turn|^cartwheel|^crawl|jacks|^standing|twist$"
 )
@@ -45,7 +46,8 @@ def variants(capture: Capture) -> Iterator[Variant]:
         return
     yield _with_rests(text, planted, rng)
     lively = capture.category in ("fight", "sport", "dance") and len(clip) < 600
-    for speed in (0.88, 1.15) if _SCARCE.search(text) else (1.2,) if lively else ():
+    speeds = (0.88, 1.15) if _SCARCE.search(text) else (1.2,) if lively else ()
+    for speed in (0.8, 0.92, 1.08, 1.2) if _KICKS.search(text) else speeds:
         yield _with_rests(text, retimed(planted, speed), rng)
     loops = [plant_feet(loop) for loop in _loops(capture, clip, rng)]
     yield from (Variant(text, loop, slice(0, len(loop))) for loop in loops)
