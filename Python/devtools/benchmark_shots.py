@@ -18,6 +18,8 @@ _ACTIONS = "walks forward", "waves", "jumps", "runs", "bows"
 
 
 def main() -> None:
+    if sys.platform != "linux":
+        sys.exit("This benchmark reads the worker's time from /proc, so it needs Linux.")
     count = int(sys.argv[1]) if sys.argv[1:] else 1000
     with TemporaryDirectory() as name:
         folder, size = Path(name), count // _BLOCKS
