@@ -1,5 +1,7 @@
 """The animator goes on working during a take: playing, undoing, cancelling, and saving when they choose."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -46,6 +48,18 @@ def test_no_step_of_a_take_touches_assets_in_play_mode(open_editor, clip_file):
     editor.run_until(played_between_ticks)
     assert (editor.faults, problems(editor), len(packages(editor, RETARGET))) == ([], [], 6)
     assert len([name for name in sequences(editor) if editor.content.is_saved(editor.content.find(name))]) == 4
+
+
+def test_a_take_stands_still_while_the_editor_shows_a_dialog_of_its_own(editor, clip_file):
+    start_import(editor, clip_file)
+    editor.run_until(lambda: editor.content.find(f"{GENERATED}/AS_Take"))
+    calls = editor.calls.copy()
+    for _ in range(90):
+        editor.show_dialog("Loading map")
+        time.sleep(0.002)
+    assert set(editor.calls - calls) == {"get_frame_count", "is_in_play_in_editor"}
+    editor.run_until_idle()
+    assert editor.content.find(f"{GENERATED}/AS_Take_SKM_Manny") and problems(editor) == []
 
 
 @pytest.mark.parametrize(

@@ -238,7 +238,8 @@ def test_editor_calls_grow_only_with_the_bones_that_move(with_rig, example_file,
     editor.calls.clear()
     editor.tick_seconds.clear()
     keys = import_take(editor, example_file)._key_count
-    assert editor.calls.pop("is_in_play_in_editor") <= len(editor.tick_seconds)
+    for each_tick in ("is_in_play_in_editor", "get_frame_count"):
+        assert editor.calls.pop(each_tick) <= len(editor.tick_seconds)
     read_back = 3 * 2 * (len(humanoid.body.main_joints) + 1)  # frames, sequences and bones
     fingers = [[*side.metacarpals.values(), *sum(side.fingers.values(), ())] for side in humanoid.roles.sides]
     moving = len(humanoid.roles.joints) - sum(map(len, fingers)) + 1  # a take's fingers are still, and the root is not

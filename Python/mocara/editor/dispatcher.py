@@ -36,6 +36,7 @@ class _Dispatcher:
         self._stepping: Steps[Any] | None = None
         self._using_assets: set[Steps[Any]] = set()
         self._holding = self._closed = False
+        self._last_frame = -1
 
     def start(self, task: Steps[Any]) -> None:
         if self._closed:  # a window that closes with the editor may still ask for something
@@ -47,9 +48,9 @@ class _Dispatcher:
         self._tasks.append(task)
 
     def hold_during_play(self) -> Steps[None]:
-        """From here to its end, the calling task takes no step during Play In Editor.
+        """From here to its end, the calling task takes no step during Play In Editor, and at most one a frame.
 
-        The asset library then answers that nothing exists, so a saved asset's name would look free.
+        In play mode the asset library answers that nothing exists, so a saved asset's name would look free.
         """
         assert self._stepping
         self._using_assets.add(self._stepping)
@@ -74,7 +75,12 @@ class _Dispatcher:
         was_holding, self._holding = self._holding, bool(self._using_assets) and is_playing()
         if self._holding and not was_holding:
             log.say("Waiting for Play In Editor to stop, as assets cannot be changed during it.")
-        return set(self._using_assets) if self._holding else set()
+        return set(self._using_assets) if self._holding or self._is_in_a_dialog() else set()
+
+    def _is_in_a_dialog(self) -> bool:
+        """The editor's own dialogs, as when it loads a level or saves, tick many times within one frame."""
+        last_frame, self._last_frame = self._last_frame, unreal.SystemLibrary.get_frame_count()
+        return last_frame == self._last_frame
 
     def _stop_ticking(self) -> None:
         if self._tick_handle is not None:
