@@ -39,7 +39,8 @@ def files_in(folder, pattern="*"):
 
 def test_the_wheel_holds_the_package_its_resources_and_its_notices(installed):
     info, package = sorted(installed.iterdir(), key=lambda path: path.name == "mocara")
-    assert files_in(package, "*.py") == files_in(ROOT / "Python" / "mocara", "*.py")
+    for pattern in ("*.py", "*.svg"):
+        assert files_in(package, pattern) == files_in(ROOT / "Python" / "mocara", pattern)
     assert files_in(package / "Resources") == files_in(ROOT / "Resources")
     assert files_in(info / "licenses") == {Path("LICENSE"), Path("THIRD_PARTY_NOTICES.md")}
     assert "mocara = mocara.cli:main" in (info / "entry_points.txt").read_text()
@@ -67,6 +68,14 @@ def test_runtime_and_the_script_import_only_the_standard_library():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.partition(".")[0])
     assert imported - sys.stdlib_module_names == {"mocara"}
+
+
+def test_only_qts_modules_under_the_lgpl_are_used():
+    """The wheel also holds some under the GPL alone, which Unreal's licence forbids."""
+    code = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "Python" / "mocara").rglob("*.py"))
+    named = set(re.findall(r"\bQt[A-Z3]\w+", code))
+    assert {"QtCore", "QtGui", "QtWidgets"} <= named <= {"QtCore", "QtGui", "QtWidgets", "QtSvg"}
+    assert "PyQt" not in code
 
 
 def test_the_notices_name_every_package_and_model():

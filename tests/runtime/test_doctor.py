@@ -113,6 +113,12 @@ def test_every_check_runs_although_others_fail(examine, monkeypatch, tmp_path):
     assert checks["Token"].status == checks["Gated access"].status == "OK"
 
 
+def test_the_editors_packages_need_room_too(examine, monkeypatch, tmp_path):
+    monkeypatch.setattr(machine, "free_disk_bytes", lambda folder: 5e8)
+    assert examine(host=Host())["Disk"].status == "OK"
+    assert examine(host=Host(None, tmp_path))["Disk"].status == "FAIL"
+
+
 def test_a_package_that_lost_files_is_named(examine, tmp_path):
     environment.Receipt(environment.editor_requirements(), ["numpy-2.0.dist-info"]).write(
         environment.editor_packages_dir()

@@ -63,6 +63,15 @@ def test_a_new_package_list_gets_a_new_folder(monkeypatch):
     assert environment.editor_packages_dir() != before
 
 
+def test_a_licence_text_that_windows_cannot_reach_is_no_damage(tmp_path):
+    (info := tmp_path / "torch-2.13.dist-info").mkdir()
+    (info / "INSTALLER").touch()
+    (info / "RECORD").write_text(f"torch.py,,\n{info.name}/licenses/third_party/LICENSE.txt,,\n")
+    assert environment.damaged_packages(tmp_path, Receipt()) == [info]
+    (tmp_path / "torch.py").touch()
+    assert environment.damaged_packages(tmp_path, Receipt()) == []
+
+
 def test_editor_packages_join_last_and_only_when_complete():
     packages = environment.editor_packages_dir()
     packages.mkdir(parents=True)

@@ -104,6 +104,12 @@ def test_set_up_installs_everything_and_then_has_nothing_to_do(wheels):
     assert version_in_worker("hatchling") == "1.0"
 
 
+def test_the_licences_are_named_when_only_the_editors_packages_are_lacking(wheels):
+    set_up()
+    (line,) = set_up(editor_packages=True)
+    assert "LGPL" in line and Path(line.partition(" listed in ")[2]).is_file()
+
+
 def test_set_up_repairs_its_packages_and_leaves_others_alone(wheels):
     set_up(editor_packages=True)
     packages = environment.worker_packages_dir()

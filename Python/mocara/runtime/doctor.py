@@ -26,6 +26,7 @@ _Finding = tuple[Status, str, str]  # with its detail and its fix
 
 _GPU_TIMEOUT_S = 180.0  # a first import of a CUDA build, under a virus scanner
 _CPU_PACKAGES_BYTES, _CUDA_PACKAGES_BYTES, _SPARE_BYTES = 1.5e9, 8e9, 1e8
+_EDITOR_PACKAGES_BYTES = 1e9  # with uv's copy of them
 _DRAFT_MEMORY_BYTES, _KIMODO_MEMORY_BYTES = 1e9, 3e9
 
 
@@ -133,6 +134,8 @@ class _Doctor:
     def disk(self) -> _Finding:
         cuda = torch_build.torch_backend() != "cpu"
         packages = 0 if self._has_packages() else _CUDA_PACKAGES_BYTES if cuda else _CPU_PACKAGES_BYTES
+        if self.host.project_dir and not environment.editor_is_ready():
+            packages += _EDITOR_PACKAGES_BYTES
         models = sum(file.bytes_to_fetch() for file in self._absent(self._wanted()))
         needs = {environment.venv_dir(): packages, hub_cache.hub_dir(): models}
         disks = {folder: machine.nearest_existing(folder).stat().st_dev for folder in needs}

@@ -108,7 +108,9 @@ def damaged_packages(packages_dir: Path, receipt: Receipt) -> list[Path]:
             return False
         with (info / "RECORD").open(encoding="utf-8", errors="replace", newline="") as record:
             names = [row[0] for row in csv.reader(record) if row and not row[0].endswith(".pyc")]
-        return bool(names) and all(os.access(f"{packages_dir}/{name}", os.F_OK) for name in names)
+        # PyTorch's licence texts lie so deep that they can pass 260 characters, which Windows would call missing.
+        needed = (name for name in names if not name.startswith(f"{info.name}/licenses/"))
+        return bool(names) and all(os.access(f"{packages_dir}/{name}", os.F_OK) for name in needed)
 
     infos = (packages_dir / name for name in {*receipt.installed, *installed_packages(packages_dir)})
     return [info for info in infos if not is_whole(info)]

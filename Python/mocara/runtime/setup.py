@@ -54,7 +54,7 @@ def _set_up_worker(installer: Installer, extras: Sequence[str]) -> None:
     if environment.worker_is_ready(extras) and not (damaged or replace_torch):
         return
 
-    installer.on_progress(f"The packages' licences are listed in {resources_dir().parent / 'THIRD_PARTY_NOTICES.md'}")
+    installer.on_progress(_licences())
     with _changing(folder, environment.worker_packages_dir(), before):
         if not environment.worker_python_exists():
             _create_venv(installer, folder)
@@ -97,11 +97,15 @@ def _set_up_editor(installer: Installer) -> None:
     if environment.editor_is_ready() and not damaged:
         return
     with _changing(folder, folder, Receipt.read(folder)):
-        installer.on_progress("Installing the editor's packages")
+        installer.on_progress(f"Installing the editor's packages, with Qt under the LGPL 3. {_licences()}")
         # Copies, since a link to a library that the editor has loaded is locked wherever else it is.
         options = ["--python", str(installer.base_python), "--target", str(folder), "--link-mode", "copy"]
         installer.install("the editor's packages", requirements, *options, *_prepare_repair(damaged))
     Receipt(requirements, installed_packages(folder)).write(folder)
+
+
+def _licences() -> str:
+    return f"The packages' licences are listed in {resources_dir().parent / 'THIRD_PARTY_NOTICES.md'}"
 
 
 def _prepare_repair(infos: Sequence[Path]) -> list[str]:
