@@ -1,6 +1,7 @@
 """Drawing the timeline: all that stands still, and over it the playhead and the selected key."""
 
 import math
+from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
@@ -51,6 +52,7 @@ def paint_moving(painter: QPainter, layout: Layout, frame: int, selected: PoseKe
     painter.fillRect(QRectF(x_px, RULER_PX - 4, 1, layout.height_px), theme.PLAYHEAD)
     half_px = painter.fontMetrics().horizontalAdvance(number) / 2 + 5
     flag = QRectF(x_px + 0.5 - half_px, 2, 2 * half_px, RULER_PX - 6)
+    _numbers(painter, layout, flag)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(theme.PLAYHEAD))
     painter.drawRoundedRect(flag, 3, 3)
@@ -97,22 +99,39 @@ def _lanes(painter: QPainter, layout: Layout) -> None:
             painter.fillRect(QRectF(left_px, 0, right_px - left_px, layout.height_px), _shade(theme.INPUT, 0.75))
 
 
-def _ruler(painter: QPainter, layout: Layout) -> None:
-    content = layout.content
-    frame_px = layout.px_per_s / content.ruler_fps
+def _tick_steps(layout: Layout) -> tuple[int, int]:
+    """Frames between ticks, and between those that have a number."""
+    frame_px = layout.px_per_s / layout.content.ruler_fps
     labelled = next((step for step in _TICK_STEPS if step * frame_px >= _LABEL_EVERY_PX), _TICK_STEPS[-1])
     fine = (step for step in _TICK_STEPS if step * frame_px >= _TICK_EVERY_PX and not labelled % step)
-    step = next(fine, labelled)
+    return next(fine, labelled), labelled
+
+
+def _ticks(layout: Layout, step: int) -> Iterator[tuple[int, int]]:
+    """The frames in view, each with its x."""
+    content = layout.content
     first, last = (content.origin + layout.time_s(x_px) * content.ruler_fps for x_px in (0, layout.width_px))
-    painter.setPen(theme.TEXT_DIM)
     for frame in range(math.floor(first / step) * step, math.ceil(last), step):
-        x_px = round(layout.x_px((frame - content.origin) / content.ruler_fps))
+        yield frame, round(layout.x_px((frame - content.origin) / content.ruler_fps))
+
+
+def _numbers(painter: QPainter, layout: Layout, flag: QRectF) -> None:
+    """Only those that can be read whole."""
+    painter.setPen(theme.TEXT_DIM)
+    for frame, x_px in _ticks(layout, _tick_steps(layout)[1]):
+        rect = QRectF(x_px + 4, 0, painter.fontMetrics().horizontalAdvance(str(frame)) + 2, RULER_PX - 3)
+        if rect.left() >= GUTTER_PX and rect.right() <= layout.width_px and not rect.intersects(flag):
+            painter.drawText(rect, _LEFT, str(frame))
+
+
+def _ruler(painter: QPainter, layout: Layout) -> None:
+    content, (step, labelled) = layout.content, _tick_steps(layout)
+    for frame, x_px in _ticks(layout, step):
         if frame % labelled:
             painter.fillRect(x_px, RULER_PX - 4, 1, 4, theme.HOVER)
         else:
             painter.fillRect(x_px, 5, 1, RULER_PX - 5, theme.HOVER)
             painter.fillRect(x_px, RULER_PX, 1, layout.height_px, _shade(theme.TEXT, 0.06))
-            painter.drawText(QRectF(x_px + 4, 0, _LABEL_EVERY_PX, RULER_PX - 3), _LEFT, str(frame))
     if sequence := content.sequence:  # as Sequencer marks its playback range
         for frame, colour in ((sequence.first, theme.SUCCESS), (sequence.last, theme.ERROR)):
             painter.fillRect(round(layout.x_px(content.block_s(frame))), 0, 2, LANES_TOP_PX, _shade(colour, 0.7))
