@@ -337,14 +337,19 @@ def test_a_random_seed_is_reported_and_repeats_its_take_once_it_is_fixed(start):
     assert animator.job.seed == job.seed and animator.miss_cm(taken_cm, 8, ENDS) < 1e-3
 
 
-@pytest.mark.parametrize("mishap", ["deleted", "closed", "locked"])
+@pytest.mark.parametrize("mishap", ["deleted", "closed", "locked", "sequence deleted"])
 def test_nothing_is_lost_if_the_sequence_changes_while_a_job_runs(start, mishap):
     animator = start()
     animator.add_sections((0, 12, WAVE))
     animator.select()
     user.click(animator.editor, "Generate with Kimodo")
     animator.editor.run_until(lambda: "has seed" in "".join(animator.editor.logged()))
-    {"deleted": animator.hero.delete, "closed": animator.shot.close, "locked": animator.shot.lock}[mishap]()
+    if mishap == "sequence deleted":
+        animator.shot.close()
+        animator.editor.content.remove(sequence := animator.shot.sequence)
+        sequence._deleted = True
+    else:
+        {"deleted": animator.hero.delete, "closed": animator.shot.close, "locked": animator.shot.lock}[mishap]()
     user.settle(animator.editor)
     assert animator.job.status == "done" and animator.job.record.is_file()
     assert any("Saved /Game/Mocara/Generated/AS_Kimodo" in line for line in animator.editor.logged())

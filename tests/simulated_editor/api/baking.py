@@ -99,11 +99,11 @@ class ControlRigSequencerLibrary(Object):
         time_unit: MovieSceneTimeUnit = FRAMES,
         reference_name: Name = "None",
     ) -> Array[Transform]:
-        """A name that is no bone gives the component's own."""
+        """A name that is no bone gives the component's own, and no name its actor's."""
         component = skeletal_mesh_component
         if (moments := _moments(level_sequence, component, frames, time_unit)) is None:
             return []
-        world = world_placement(component, moments)
+        world = world_placement(component._outer._components[0] if reference_name == "None" else component, moments)
         if (bone := component._mesh._bones.find(reference_name)) is not None:
             positions, turns = world_pose(component, moments)
             world = positions[:, bone], xyzw_of(turns[:, bone]), world.scale

@@ -69,10 +69,10 @@ def side_by_side(ranges: Sequence[tuple[int | None, int | None]], playback_start
         stop = int(min(start + usual if end is None else end, following))
         if stop > free_from:
             placed[index] = range(free_from, stop)
-    for index, (start, _) in enumerate(wanted):
+    for index, (given, _) in enumerate(wanted):
         if index not in placed:
             taken = [Section(each.start, each.stop) for each in placed.values()]
-            new = new_section(taken, playback_start if start is None else start, rate)
+            new = new_section(taken, playback_start if given is None else given, rate)
             placed[index] = range(new.start, new.end)
     return [placed[index] for index in range(len(ranges))]
 

@@ -121,6 +121,7 @@ def _request(project: Project, prepared: _Prepared, row: JobRow) -> Steps[Json]:
 
 
 def _place(track: Track, prepared: _Prepared, take: unreal.AnimSequence) -> None:
+    track.check_editable()
     with suppress(InputError):  # if it is still open, it may have a rig on a new binding by now
         track = Track(body) if (body := focused(track.body)).is_spawned else track
     settings, shot = track.settings(), prepared.shot

@@ -119,8 +119,9 @@ def _played_s(sequence: unreal.LevelSequence) -> tuple[float, float] | None:
 
 def world_transforms(body: Body, shown: Sequence[int]) -> list[unreal.Transform]:
     frames = unreal.Array.cast(unreal.FrameNumber, list(map(unreal.FrameNumber, shown)))
-    library = unreal.ControlRigSequencerLibrary
-    found = list(library.get_skeletal_mesh_component_world_transforms(body.sequence, body.spawned()[0], frames))
+    read = unreal.ControlRigSequencerLibrary.get_skeletal_mesh_component_world_transforms
+    # A name that is no socket gives the component's own transform. With no name it may be the actor's.
+    found = list(read(body.sequence, body.spawned()[0], frames, reference_name=unreal.Name("MocaraNoSuchSocket")))
     if len(found) != len(frames):
         raise MocaraError(f"The editor did not say where {body.label} is. Please report this with Mocara.SelfTest.")
     return found

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 
 import unreal
@@ -61,11 +61,11 @@ class Track:
 
     def check_editable(self) -> None:
         """Scripts can change a locked sequence, so they have to ask."""
+        self._binding()
         sequence = self.body.sequence
         focused = Sequencer.get_focused_level_sequence() == sequence
         if sequence.is_read_only() or (focused and Sequencer.is_level_sequence_locked()):
             raise InputError(f"{sequence.get_name()} is locked. Unlock it with the padlock in Sequencer's toolbar.")
-        self._binding()
 
     @contextmanager
     def editing(self, title: str) -> Iterator[None]:
@@ -148,9 +148,10 @@ class Track:
             raise MocaraError("The editor did not keep the pin. Undo, and please report this with Mocara.SelfTest.")
 
     def _binding(self) -> Binding:
-        if not (unreal.SystemLibrary.is_valid(self.body.sequence) and self.body.binding.is_valid()):
-            raise GoneError(f"{self._label} is no longer in the sequence.")
-        return self.body.binding
+        with suppress(TypeError):  # the sequence was deleted, and Python's reference emptied
+            if unreal.SystemLibrary.is_valid(self.body.sequence) and self.body.binding.is_valid():
+                return self.body.binding
+        raise GoneError(f"{self._label} is no longer in the sequence.")
 
     def _prompt_track(self) -> unreal.MovieSceneTrack:
         if (track := carriers.prompt_track(self._binding())) is None:
