@@ -42,6 +42,7 @@ class HistoryPanel(QWidget):
         self.search = QLineEdit(placeholderText="Search prompts", clearButtonEnabled=True)
         self.search.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.textChanged.connect(self._search_soon)
+        self.search.returnPressed.connect(lambda: self._load() if self.is_current else None)
         self.starred_only = icon_button("star", "Only generations with a starred take", self._search_soon)
         self.starred_only.setCheckable(True)
         self.refresh_button = icon_button("refresh", "Refresh History", self.refresh)
