@@ -131,12 +131,12 @@ def test_an_in_place_asset_is_extended_in_place(run, manny):
 def test_a_bridge_keeps_both_clips_and_reopens_and_replays_from_its_record_alone(run, walk_file, tmp_path):
     walk = soma.to_soma77(read_clip(walk_file))
     first, second = cut(walk, slice(50)), cut(walk, slice(100, None))
-    take = run(bridge(Original(first), Original(second), 1, **QUICK))
+    take = run(bridge(Original(first, name="Walk"), Original(second, name="Lift"), 1, **QUICK))
     clip = read_clip(take)
     assert_spliced(clip, first, 50, 80, SOMA)
     np.testing.assert_allclose(clip.local_rotations[80:, 1:], second.local_rotations[:, 1:], atol=1e-6)
     record = read_record(record_of(take))
-    assert (record.request.edit.kind, record.frame_count) == ("bridge", 130)
+    assert (record.prompt, record.frame_count) == ("Bridge Walk and Lift", 130)
     assert run(replay_of(record, record.candidates), "/replay").read_bytes() == take.read_bytes()
     for path in (take, record_of(take)):
         shutil.copy(path, tmp_path)

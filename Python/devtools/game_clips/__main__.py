@@ -17,7 +17,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--trial", choices=TRIALS, action="append")
     parser.add_argument("--model", default="draft")
     parser.add_argument("--quality", choices=("full", "preview"), default="full")
@@ -35,7 +35,8 @@ def main() -> None:
             for seed in range(options.seeds):
                 results = list(TRIALS[name](Bench(run, options.data, seed)))
                 rows += [(each.group, each.figures) for each in results]
-                write_sheet(list({each.name: each for each in results}.values()), folder / f"{name}-{seed}.png")
+                if results:
+                    write_sheet(list({each.name: each for each in results}.values()), folder / f"{name}-{seed}.png")
     print(table(rows))
 
 

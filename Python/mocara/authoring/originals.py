@@ -70,13 +70,14 @@ class Original:
 
     def without_rest_frame(self) -> "Original":
         """Many capture files start with one frame of a T-pose, which no motion should lead into."""
-        if len(self.clip) < _REST_FRAME_CHECKED or self.take is not None:
+        if len(self.clip) < _REST_FRAME_CHECKED or (self.take is not None and len(self.take) != len(self.clip)):
             return self
         joints_m = cut(self.clip, slice(_REST_FRAME_CHECKED)).positions_of_m(self.humanoid.body.main_joints)
         first_m, *later_m = np.linalg.norm(np.diff(joints_m, axis=0), axis=-1).mean(axis=1)
         if first_m < max(_JUMP * max(later_m), _JUMP_LEGS * self.humanoid.leg_length_m):
             return self
-        return Original(cut(self.clip, slice(1, None)), self.humanoid, self.name)
+        take = None if self.take is None else cut(self.take, slice(1, None))
+        return Original(cut(self.clip, slice(1, None)), self.humanoid, self.name, take)
 
 
 def open_original(path: Path, character: Humanoid | None = None, fps: float | None = None) -> Original:

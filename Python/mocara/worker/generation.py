@@ -45,6 +45,8 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
     log.info("Job %s: seed %d, %d frames", job_id, seed, request.frame_count)
     prompts = [clean_prompt(beat.prompt) for beat in request.beats]
     one_line = " | ".join(" ".join(beat.prompt.split()) for beat in request.beats)
+    if request.edit and not any(prompts):
+        one_line = " ".join(f"{request.edit.kind.capitalize()} {' and '.join(request.edit.originals)}".split())
     if not request.keep:
         prune_scratch(output_dir)
         output_dir = scratch_dir(output_dir)
