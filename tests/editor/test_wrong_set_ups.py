@@ -7,7 +7,6 @@ from mocara.motion.formats import read_clip
 from tests.editor.stories import (
     GENERATED,
     MANNY,
-    RETARGET,
     RETARGETER,
     REVERSE,
     direction_errors_deg,
@@ -70,8 +69,8 @@ def test_without_alignment_the_arms_hang_too_low(editor, controller, clip_file):
     assert "right forearm" in fallback_warning(editor, clip_file)
 
 
-def test_root_as_the_pelvis_leaves_the_figure_on_the_floor(editor, clip_file):
-    editor.unreal.IKRigController.get_controller(editor.content.find(f"{RETARGET}/IK_SOMA")).set_retarget_root("Root")
+def test_root_as_the_pelvis_leaves_the_figure_on_the_floor(editor, controller, clip_file):
+    controller.get_op_controller(0).set_source_pelvis_bone("Root")
     assert np.abs(played(by_hand(editor), editor.content.find(MANNY))["pelvis"]).max() < 5
     warning = fallback_warning(editor, clip_file)
     assert "strays" in warning and "off in height" in warning and "hip line" in warning

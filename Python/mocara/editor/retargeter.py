@@ -115,6 +115,9 @@ def _set_up_ops(controller: unreal.IKRetargeterController, source: Character, ta
         if isinstance(op, unreal.IKRetargetRunIKRigController):
             controller.set_retarget_op_enabled(index, is_enabled=False)
         elif isinstance(op, unreal.IKRetargetPelvisMotionController):
+            # These can stay empty whatever the rigs say, and the pelvis then never moves.
+            op.set_source_pelvis_bone(source.bone(source.humanoid.roles.hips))
+            op.set_target_pelvis_bone(target.bone(target.humanoid.roles.hips))
             _match_strides(op, travel_scale(source.humanoid, target.humanoid))
         elif isinstance(op, unreal.IKRetargetRootMotionController):
             if target.humanoid.root is None or target.humanoid is SOMA_MESH:  # whose root never moves

@@ -122,7 +122,7 @@ def _apply(op, transfer):
     source, target = transfer.source.bones, transfer.target.bones
     match op:
         case ops.IKRetargetPelvisMotionController():
-            bones = source.find(op._rigs[SOURCE]._pelvis), target.find(op._rigs[TARGET]._pelvis)
+            bones = source.find(op._settings._source_pelvis), target.find(op._settings._target_pelvis)
             if None not in bones:
                 transfer.move_pelvis(*bones, op._settings.scale_horizontal)
         case ops.IKRetargetFKChainsController():

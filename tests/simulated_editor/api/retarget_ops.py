@@ -34,6 +34,7 @@ class IKRetargetOpControllerBase(Object):
 
 class IKRetargetPelvisMotionOpSettings(StructBase):
     scale_horizontal = Property(float, 1.0)
+    _source_pelvis = _target_pelvis = Name()  # a script's new operation does not take them from the rigs
 
 
 class IKRetargetPelvisMotionController(IKRetargetOpControllerBase):
@@ -46,6 +47,12 @@ class IKRetargetPelvisMotionController(IKRetargetOpControllerBase):
 
     def set_settings(self, settings: IKRetargetPelvisMotionOpSettings):
         self._settings = settings
+
+    def set_source_pelvis_bone(self, source_pelvis_bone: Name):
+        self._settings._source_pelvis = source_pelvis_bone
+
+    def set_target_pelvis_bone(self, target_pelvis_bone: Name):
+        self._settings._target_pelvis = target_pelvis_bone
 
 
 class IKRetargetFKChainsController(IKRetargetOpControllerBase):
