@@ -145,6 +145,7 @@ def test_a_locomotion_set_fills_a_blend_space(editor):
         for place in [sample.get_editor_property("sample_value")]
     }
     assert samples.keys() == {(angle, speed) for angle in (-180, 0, 180) for speed in (0, 120)}
+    assert space._blended == len(samples)
     assert samples[0, 0].get_name() == "AS_Calm_Idle_SKM_Manny" and markers(editor, samples[0, 0]) == []
     orders = []
     for angle, ahead in (0, 1), (180, -1):

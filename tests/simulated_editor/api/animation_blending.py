@@ -1,4 +1,4 @@
-"""Blend Spaces. Python can set their axes and samples, and nothing checks that those agree."""
+"""Blend Spaces. Python can set their axes and samples, but only their own editor makes them blend."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from tests.simulated_editor.api.structs import Vector
 from tests.simulated_editor.api.values import Array
 from tests.simulated_editor.boundary import Property, convert
 
-__all__ = ["BlendParameter", "BlendSample", "BlendSpace", "BlendSpaceFactoryNew"]
+__all__ = ["AssetEditorSubsystem", "BlendParameter", "BlendSample", "BlendSpace", "BlendSpaceFactoryNew"]
 
 
 class BlendParameter(StructBase):
@@ -39,6 +39,14 @@ class _ThreeOf(Property):
 class BlendSpace(Object):
     blend_parameters = _ThreeOf(BlendParameter, editor_only=True)
     sample_data = Property(Array[BlendSample], (), editor_only=True)
+    _blended = 0  # how many samples are triangulated; with none, a game shows the reference pose
+
+
+class AssetEditorSubsystem(Object):
+    def open_editor_for_assets(self, assets: Array[Object]) -> bool:
+        for space in assets:
+            space._blended = len(space.get_editor_property("sample_data"))
+        return True
 
 
 class BlendSpaceFactoryNew(Factory):

@@ -26,10 +26,20 @@ def build_blend_space(
                 f"The clips are made, but not their Blend Space ({str(error).rstrip('.')}). Make one with the axes "
                 "Direction and Speed, and place each clip as its name says."
             ) from error
+        opened = _open(space)
         saver.save(space)
     assets.show(space)
-    log.say(f"Made {assets.path_of(space)}. Open it once and save it: only its own editor joins up the samples.")
+    if opened:
+        log.say(f"Made {assets.path_of(space)}")
+    else:
+        log.warn(f"Made {assets.path_of(space)}. Open it once and save it: only its own editor joins up the samples.")
     return space
+
+
+def _open(space: unreal.BlendSpace) -> bool:
+    """Until its editor has opened, it plays the reference pose. That stays open, as closing it in a tick can crash."""
+    editors = unreal.get_editor_subsystem(unreal.AssetEditorSubsystem)
+    return editors is not None and editors.open_editor_for_assets(unreal.Array.cast(unreal.Object, [space]))
 
 
 def fill(space: unreal.BlendSpace, samples: Sequence[Sample]) -> None:
