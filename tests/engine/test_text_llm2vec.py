@@ -79,6 +79,11 @@ def test_bfloat16_is_near_the_reference_and_does_not_depend_on_the_batch(device)
     np.testing.assert_array_equal(together, [embed([text], device, torch.bfloat16)[0] for text in TEXTS])
 
 
+def test_no_file_is_mapped_as_storage_which_windows_counts_as_memory_in_use(monkeypatch):
+    monkeypatch.setattr(torch.UntypedStorage, "from_file", lambda *_, **__: pytest.fail("a file was mapped"))
+    assert np.isfinite(embed(["A person waves"])).all()
+
+
 def test_each_weight_is_read_once_for_all_prompts(monkeypatch):
     pieces = record_reads(monkeypatch)
     embed(TEXTS * 5)

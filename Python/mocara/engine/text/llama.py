@@ -7,7 +7,6 @@ from contextlib import closing
 from pathlib import Path
 
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers.models.llama.configuration_llama import LlamaConfig
@@ -15,7 +14,7 @@ from transformers.models.llama.modeling_llama import LlamaDecoderLayer, LlamaRMS
 
 from mocara.engine.text.batches import Batch
 from mocara.engine.text.reading import Shapes, check_tensors, reading
-from mocara.engine.text.weight_stream import Groups, LoadedLayer, Stored, WeightStream, stored_tensors
+from mocara.engine.text.weight_stream import Groups, LoadedLayer, Stored, WeightStream, read_rows, stored_tensors
 
 _EMBEDDINGS = "model.embed_tokens.weight"
 _FINAL_NORM = "model.norm.weight"
@@ -40,7 +39,7 @@ class StreamedLlama:
             self._rotary = LlamaRotaryEmbedding(config).to(device)
         layers = range(config.num_hidden_layers)
         shapes = {_EMBEDDINGS: (config.vocab_size, config.hidden_size), _FINAL_NORM: (config.hidden_size,)}
-        self._shards = _checked_shards(
+        shards = _checked_shards(
             base, shapes | {f"model.layers.{i}.{name}": p.shape for i in layers for name, p in layer.named_parameters()}
         )
         projections = {
@@ -49,12 +48,13 @@ class StreamedLlama:
             for name, module in _projections(layer).items()
         }
         checked = [_Adapter(folder, projections) for folder in adapters]
-        files = {path: stored_tensors(path) for path in set(self._shards.values())}
+        files = {path: stored_tensors(path) for path in set(shards.values())}
+        self._embeddings, self._final_norm = (files[shards[name]][name] for name in (_EMBEDDINGS, _FINAL_NORM))
 
         def groups(index: int) -> Groups:
             """Each norm's weight, and then each projection's weight with its adapters' factors."""
             weights = {name: f"model.layers.{index}.{name}.weight" for name in (*_norms(layer), *_projections(layer))}
-            found = {name: [files[self._shards[key]][key]] for name, key in weights.items()}
+            found = {name: [files[shards[key]][key]] for name, key in weights.items()}
             for name in _projections(layer):
                 found[name] += [factor for adapter in checked for factor in adapter.factors(f"layers.{index}.{name}")]
             return found
@@ -89,24 +89,17 @@ class StreamedLlama:
                         position_embeddings=(cos[:, :tokens], sin[:, :tokens]),
                     )
         norm = LlamaRMSNorm(config.hidden_size, config.rms_norm_eps).to(self._device, self._dtype)
-        norm.weight.copy_(self._read(_FINAL_NORM))
+        norm.weight.copy_(read_rows(self._final_norm, [0])[0])
         return [norm(state) for state in states]
 
     def _empty_layer(self) -> LlamaDecoderLayer:
         with torch.device("meta"):
             return LlamaDecoderLayer(self._config, layer_idx=0).eval().requires_grad_(False)
 
-    def _read(self, name: str) -> Tensor:
-        with reading(self._shards[name]) as path, safe_open(path, "pt") as file:
-            tensor = file.get_tensor(name)
-        return tensor.to(self._device)
-
     def _look_up(self, ids: Sequence[Tensor]) -> list[Tensor]:
         """Reads only the rows that are needed, from a table of 1 GB."""
         needed = torch.cat([each.flatten() for each in ids]).unique()
-        with reading(self._shards[_EMBEDDINGS]) as path, safe_open(path, "pt") as file:
-            table = file.get_slice(_EMBEDDINGS)
-            rows = torch.cat([table[row : row + 1] for row in needed.tolist()])
+        rows = read_rows(self._embeddings, needed.tolist())
         return [rows[torch.searchsorted(needed, each)].to(self._device, self._dtype) for each in ids]
 
     def _padding_mask(self, real: Tensor) -> Tensor:

@@ -33,8 +33,8 @@ def read_tokenizer(path: Path, vocabulary_size: int) -> Tokenizer:
 
 
 def check_tensors(path: Path, needed: Shapes, *, and_no_others: bool = False) -> None:
-    """Reads only the header."""
-    with reading(path), safe_open(path, "pt") as file:
+    """Reads only the header. Windows would set aside memory for all 5 GB of a shard that is mapped."""
+    with reading(path), safe_open(path, "pt", backend="pread") as file:
         names = set(file.keys())
         for name, shape in needed.items():
             if name not in names:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
 
 import torch
@@ -38,6 +39,15 @@ def stored_tensors(path: Path) -> dict[str, Stored]:
             if name != "__metadata__" and entry["dtype"] in _DTYPES
             for span in [entry["data_offsets"]]
         }
+
+
+def read_rows(stored: Stored, rows: Sequence[int]) -> Tensor:
+    """`[rows, width]`. A vector is one row."""
+    found = torch.empty(len(rows), stored.shape[-1], dtype=stored.dtype)
+    with reading(stored.path), stored.path.open("rb") as file:
+        for row, into in zip(rows, found.view(torch.uint8), strict=True):
+            _fill(into, file, stored.start + row * len(into))
+    return found
 
 
 Groups = Mapping[str, Sequence[Stored]]  # a layer's tensors, in groups that are used together, in their order of use
@@ -139,6 +149,10 @@ def _padded(size: int) -> int:
 
 def _read_piece(path: Path, start: int, into: Tensor) -> None:
     with reading(path), path.open("rb") as file:
-        file.seek(start)
-        if file.readinto(into.numpy().data) != len(into):
-            raise EOFError("it is cut short")
+        _fill(into, file, start)
+
+
+def _fill(into: Tensor, file: BufferedReader, start: int) -> None:
+    file.seek(start)
+    if file.readinto(into.numpy().data) != len(into):
+        raise EOFError("it is cut short")
