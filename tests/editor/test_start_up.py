@@ -72,7 +72,7 @@ def test_packages_are_imported_off_the_game_thread_and_torch_not_at_all(set_up_m
     on_game_thread, loaded, at_start = map(set, json.loads(printed))
     heavy = {"numpy", "scipy", "pydantic", "mocara.motion.soma", "mocara.retarget.source"}
     heavy |= {name for name in loaded if name.startswith(("mocara.motion", "mocara.retarget", "mocara.authoring"))}
-    heavy -= set(at_start)
+    heavy -= {*at_start, "mocara.authoring.job_row"}  # a job is listed at once, and its row needs no package
     assert "numpy" in heavy and heavy <= loaded and "torch" not in loaded
     assert "mocara.editor.clip_import" in on_game_thread and not heavy & on_game_thread
 

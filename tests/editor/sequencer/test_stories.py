@@ -1,6 +1,8 @@
 """Whole stories, with the real worker and the draft model. What the viewport shows is worked out by the simulation."""
 
+import gc
 from fractions import Fraction
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -335,6 +337,20 @@ def test_a_random_seed_is_reported_and_repeats_its_take_once_it_is_fixed(start):
     user.settle(animator.editor)
     animator.generate()
     assert animator.job.seed == job.seed and animator.miss_cm(taken_cm, 8, ENDS) < 1e-3
+
+
+def test_nothing_keeps_hold_of_a_sequence_which_would_stop_its_deletion(start):
+    animator = start()
+    animator.add_sections((0, 12, WAVE))
+    animator.generate()
+    assert "Bake to Control Rig" in animator.menu()
+    animator.editor.tick()
+    body = import_module("mocara.editor.sequencer.selection").Body
+    assert [each for each in gc.get_objects() if type(each) is body] == []
+    animator.hero.delete()
+    animator.job.use_seed()
+    user.settle(animator.editor)
+    assert animator.problems == ["Mocara: The character is no longer in /Game/Shot, or that was moved or deleted."]
 
 
 @pytest.mark.parametrize("mishap", ["deleted", "closed", "locked", "sequence deleted"])

@@ -118,7 +118,9 @@ class SystemLibrary(Object):
     @classmethod
     def is_valid(cls, object: Object) -> bool:
         """A removed track or section stays valid, since the undo buffer holds it."""
-        return object is not None and not (object._destroyed or object._deleted)
+        if object is not None and object._deleted:  # deleting an asset empties Python's references to it
+            raise TypeError("SystemLibrary: Failed to convert parameter 'object'")
+        return object is not None and not object._destroyed
 
     @classmethod
     def get_command_line(cls) -> str:

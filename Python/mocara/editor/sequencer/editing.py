@@ -11,7 +11,7 @@ from mocara.editor.dispatcher import Steps
 from mocara.editor.project import Project
 from mocara.editor.sequencer import slots, splines
 from mocara.editor.sequencer.animating import Animating
-from mocara.editor.sequencer.selection import Body, body_of, focused
+from mocara.editor.sequencer.selection import Body, body_at, body_of, focused
 from mocara.editor.sequencer.track import Track
 from mocara.editor.target_mesh import character_of
 from mocara.runtime.errors import InputError
@@ -51,10 +51,11 @@ def edit_settings(_: Project, body: Body) -> Steps[None]:
         track.write_settings(track.settings().with_edits(shown, edited))
 
 
-def use_seed(track: Track, seed: int) -> Steps[None]:
+def use_seed(sequence_path: str, binding_id: str, seed: int) -> Steps[None]:
+    yield from assets.wait_until_usable()
+    track = Track(body_at(sequence_path, binding_id))
     track.write_settings(replace(track.settings(), random_seed=False, fixed_seed=seed))
     log.say(f"{track.body.label} now has the Fixed Seed {seed}.")
-    yield from ()
 
 
 def use_spline(_: Project, body: Body, actor_path: str) -> Steps[None]:

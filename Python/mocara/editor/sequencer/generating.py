@@ -51,7 +51,8 @@ def generate_take(project: Project, body: Body) -> Steps[None]:
         prepared = yield from _prepare(project, track)
         shot, blocking = prepared.shot, prepared.blocking
         row.mesh_path = assets.path_of(prepared.character.mesh)
-        row.use_seed = lambda: dispatcher.start(editing.use_seed(track, shot.request["seed"]))
+        address, seed = track.body.address, shot.request["seed"]
+        row.use_seed = lambda: dispatcher.start(editing.use_seed(*address, seed))
         take = yield from generate.run_job(project, (yield from _request(project, prepared, row)), row)
         destination = Destination(prepared.character, prepared.pair.forward, prepared.staged)
         imported = yield from generate.import_take(project, take, row, 0, destination, blocking.describe)

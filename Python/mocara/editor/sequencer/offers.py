@@ -1,6 +1,6 @@
 """Which of the Sequencer's actions apply to the selection. An open menu asks on every frame."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from mocara.authoring.sequencer import layers
 from mocara.authoring.sequencer.layers import Kind, Layer
@@ -9,6 +9,9 @@ from mocara.editor.dispatcher import is_playing
 from mocara.editor.sequencer import carriers
 from mocara.editor.sequencer.animating import Animating
 from mocara.editor.sequencer.selection import Body, on_this_frame, selected_spline_actor
+
+_State = tuple[list[Layer], TrackSettings]
+_states: WeakKeyDictionary[Body, _State | None] = WeakKeyDictionary()  # each frame has a new body
 
 
 def can_add_track() -> bool:
@@ -37,10 +40,14 @@ def can_bake() -> bool:
     )
 
 
-@lru_cache(1)
-def _state(body: Body | None) -> tuple[list[Layer], TrackSettings] | None:
-    """Each frame has a new `body`."""
-    if body is None or (track := carriers.prompt_track(body.binding)) is None:
+def _state(body: Body | None) -> _State | None:
+    if body is not None and body not in _states:
+        _states[body] = _read_state(body)
+    return _states[body] if body else None
+
+
+def _read_state(body: Body) -> _State | None:
+    if (track := carriers.prompt_track(body.binding)) is None:
         return None
     words = (each for each in map(carriers.read_words, track.get_sections()) if VERSION_KEY in each)
     settings = from_words(next(words, {}))[0]

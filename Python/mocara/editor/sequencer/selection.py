@@ -8,7 +8,8 @@ from typing import TypeAlias
 import unreal
 
 from mocara.authoring.sequencer.bodies import looks_like_a_body
-from mocara.editor.dispatcher import is_playing
+from mocara.editor import assets, dispatcher
+from mocara.editor.dispatcher import Steps, is_playing
 from mocara.editor.sequencer import carriers
 from mocara.runtime.errors import InputError
 
@@ -31,6 +32,11 @@ class Body:
     def label(self) -> str:
         parent = self.binding.get_parent()
         return str((parent if parent.is_valid() else self.binding).get_display_name()) or "The character"
+
+    @property
+    def address(self) -> tuple[str, str]:
+        """To keep in its place, since the editor will not delete a sequence that Python holds."""
+        return self.sequence.get_path_name(), self.binding.get_id().to_string()
 
     @property
     def has_track(self) -> bool:
@@ -81,6 +87,15 @@ def focused(body: Body) -> Body:
     if not (body.binding.is_valid() and (again := body_of(body.sequence, body.binding))):
         raise InputError("The character was deleted from the sequence before Mocara had read it.")
     return again
+
+
+def body_at(sequence_path: str, binding_id: str) -> Body:
+    """From its `address`, and only for editing its tracks. The sequence need not be open."""
+    if sequence := assets.load(unreal.LevelSequence, sequence_path):
+        for binding in sequence.get_bindings():
+            if binding.get_id().to_string() == binding_id:
+                return Body(sequence, binding, (binding,), None, None, is_spawned=False)
+    raise InputError(f"The character is no longer in {sequence_path.partition('.')[0]}, or that was moved or deleted.")
 
 
 def selected_mesh() -> unreal.SkeletalMesh | None:
@@ -149,7 +164,13 @@ def body_of(sequence: unreal.LevelSequence, binding: Binding) -> Body | None:
 
 @lru_cache(1)
 def _once(_frame: int) -> Body | None:
-    return current()
+    def let_go() -> Steps[None]:
+        _once.cache_clear()  # or its sequence could not be deleted
+        yield from ()
+
+    if body := current():
+        dispatcher.start(let_go())
+    return body
 
 
 def _selected_bodies() -> list[Body]:
