@@ -78,9 +78,3 @@ def test_the_most_pins_that_a_request_may_have_make_a_record_that_is_listed_and_
     assert path.stat().st_size > 0.98 * MAX_CONSTRAINT_BYTES
     assert read_history(tmp_path)["total"] == 1
     assert len(read_record(path).request.constraints[0].frame_indices) == 3330
-
-
-def test_a_record_from_before_clean_up_changed_replays_with_the_old_one():
-    record = read_record(SAMPLE_RECORD)
-    assert replay_of(record, record.candidates).request.cleanup_version == 1
-    assert parse_request({"prompt": "A person waves"}).cleanup_version == 2

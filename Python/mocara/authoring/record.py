@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from mocara.authoring.history import MAX_RECORD_BYTES, SCHEMA_VERSION, is_newer
@@ -76,13 +76,6 @@ class Record(Strict):
     replay_of: JobId | None = None
     autopose_of: JobId | None = None  # the take whose pose keys were baked into this one, without the model
     shot: ShotNote | None = None
-
-    @field_validator("request")
-    @classmethod
-    def _as_it_was_cleaned(cls, request: Request) -> Request:
-        """A record that names no version of clean-up is from before there were two."""
-        named = "cleanup_version" in request.model_fields_set
-        return request if named else request.model_copy(update={"cleanup_version": 1})
 
     @classmethod
     def from_job(cls, job: dict[str, Any]) -> Self:

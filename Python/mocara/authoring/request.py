@@ -77,7 +77,6 @@ class Request(Strict):
     constraint_guidance: Weight = 2.0
     first_heading: Annotated[Number, Field(ge=-100, le=100)] | None = None
     cleanup: bool = True
-    cleanup_version: Literal[1, 2] = 2
     constraints: Constraints = Field(default_factory=list)
     thin_pins: bool = False  # the model is shown few of the pinned frames, and clean-up still meets them all
     character_pins: ExactPins | None = None  # only recorded; finishing on that character meets them

@@ -79,23 +79,6 @@ def import_clip(
     return Imported(result, target, made.clip, made.pins)
 
 
-def save_clip(
-    project: Project, clip: Clip, target: Character, path: str, tags: Mapping[str, str], file: Path | None = None
-) -> Steps[unreal.AnimSequence]:
-    """A clip that is on the target already, written as it is. If the package `path` is taken, it gets a number.
-
-    `file` is the take that it came from, whose provenance it gets.
-    """
-    yield from assets.wait_until_usable()
-    with assets.saving(project.settings.auto_save_generated) as saver:
-        made = target_clip.TargetClip(clip)
-        result = yield from target_clip.write(made, target, path, clip.removed_travel_m is None)
-        yield from write_gameplay_data(result, clip, target.humanoid, file, project.settings, saver)
-        keep(project, saver, tags, result)
-    announce(result, saver)
-    return result
-
-
 def keep(project: Project, saver: assets.Saver, tags: Mapping[str, str], *best_first: unreal.AnimSequence) -> None:
     assets.set_tags(best_first[0], tags)
     saver.save(best_first[0])

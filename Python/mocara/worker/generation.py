@@ -79,7 +79,6 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
             "diffusion_steps": plan.steps,
             "first_heading": plan.first_heading_rad,
             "segments": request.beats,
-            "cleanup_version": request.cleanup_version,
         }
         record = Record(
             mocara_version=__version__,

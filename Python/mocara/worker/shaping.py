@@ -49,7 +49,7 @@ def shaped_take(request: Request, plan: Plan, sample: Sample) -> Take:
         return _take(without_travel(loop, path_m) if request.in_place else loop, path_m)
     clip = with_requested_hands(sample(plan, 0.0, 1.0), request)
     if request.cleanup:
-        clip = clean(clip, _BODY, plan.pins, request.cleanup_version)
+        clip = clean(clip, _BODY, plan.pins)
     return Take(clip, in_place(clip) if request.in_place else clip)
 
 

@@ -20,17 +20,16 @@ from mocara.motion.in_place import in_place, travel_m, with_travel
 from mocara.motion.pins import Pin
 
 
-def clean(clip: Clip, body: Body, pins: Sequence[Pin] = (), version: int = 2) -> Clip:
+def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
     """Plant the feet, lift what is under the floor and meet the pins, which need a SOMA clip.
 
     Pins win over the floor, the floor over paths, and paths over planted feet. `metrics.pin_errors` tells what was met.
-    Version 1, which old records replay with, may spin a limb beside a hold that is half a turn away.
     """
     if clip.removed_travel_m is not None:
-        return in_place(clean(with_travel(clip), body, pins, version), body.hips)
+        return in_place(clean(with_travel(clip), body, pins), body.hips)
     contacts = contacts_of(clip, body)
     merged = merge_pins(pins, len(clip))
-    warped = warp_to_pins(clip, merged, same_way_round=version > 1)
+    warped = warp_to_pins(clip, merged)
     on_path, facing = np.flatnonzero(~np.isnan(merged.path_xz_m[:, 0])), np.flatnonzero(~np.isnan(merged.headings_rad))
     joints = [
         JointGoal(

@@ -25,12 +25,12 @@ _ONE_HOLD_FRAMES = 15  # pins of one part that are nearer in time than this move
 _METRES_PER_RADIAN = 0.2
 
 
-def warp_to_pins(clip: Clip, pins: MergedPins, same_way_round: bool = True) -> Clip:
+def warp_to_pins(clip: Clip, pins: MergedPins) -> Clip:
     if not np.isnan(pins.headings_rad).all():
         clip = _turned(clip, pins.headings_rad)
     if not np.isnan(pins.path_xz_m).all():
         clip = _on_path(clip, pins)
-    return _through_poses(clip, pins, same_way_round) if pins.parts or pins.full_body.pinned.any() else clip
+    return _through_poses(clip, pins) if pins.parts or pins.full_body.pinned.any() else clip
 
 
 def _turned(clip: Clip, headings_rad: Floats) -> Clip:
@@ -76,7 +76,7 @@ def _same_way_round(turns_rad: Floats, frames: Ints) -> Floats:
     return turns_rad
 
 
-def _through_poses(clip: Clip, pins: MergedPins, same_way_round: bool) -> Clip:
+def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
     joints = np.array(clip.skeleton.indices(soma.SOMA30.joint_names))
     turns_rad, shifts_m = np.full((len(clip), len(joints), 3), np.nan), np.full((len(clip), 3), np.nan)
 
@@ -87,8 +87,7 @@ def _through_poses(clip: Clip, pins: MergedPins, same_way_round: bool) -> Clip:
         now = clip.local_rotations[np.ix_(frames, joints[own])]
         if len(rows):
             turns = rotations.to_rotation_vectors(pose.local_rotations[np.ix_(rows, own)] @ rotations.inverse(now))
-            turns = _same_way_round(turns, frames) if same_way_round else turns
-            turns_rad[np.ix_(frames, own)] = shares[rows, None, None] * turns
+            turns_rad[np.ix_(frames, own)] = shares[rows, None, None] * _same_way_round(turns, frames)
             shifts_m[frames] = shares[rows, None] * (pose.positions_m[rows, 0] - clip.root_positions_m[frames])
 
     for part, pose in pins.parts.items():
