@@ -28,6 +28,7 @@ class PinnedPoses:
     poses: Clip  # K frames on the character
     parts: tuple[str, ...] | None = None  # keys of PART_JOINTS; None is the full body
     on_soma: Clip | None = None  # the same on SOMA77, if a retargeter made it; else our own transfer does
+    bones: Sequence[int] = ()  # joints of a full body whose own turns are met too
 
 
 def pin_fields(pinned: Sequence[PinnedPoses], character: Humanoid, frame_count: int) -> Json:
@@ -68,6 +69,8 @@ def exact_pin(pin: CharacterPin) -> Json:
         "times_s": pin.times_s.astype(float).tolist(),
         "positions_m": _rounded(pin.positions_m),
         "rotations_xyzw": _rounded(rotations.to_xyzw(pin.rotations)),
+        "bones_xyzw": {name: _rounded(rotations.to_xyzw(turns)) for name, turns in pin.bones.items()},
+        "grip": pin.grip,
     }
 
 
@@ -82,7 +85,10 @@ def _constraint(part: str | None, by_frame: dict[int, tuple[Floats, Floats]]) ->
 
 def _exact(index: int, part: str, pinned: PinnedPoses, character: Humanoid) -> Json:
     chain, _ = pinned.poses.of_joints([part_joint(character.body, part)])
-    return exact_pin(CharacterPin(index, part, pinned.times_s, chain.positions_m[:, -1], chain.global_rotations[:, -1]))
+    names = character.skeleton.joint_names
+    bones = {names[joint]: pinned.poses.local_rotations[:, joint] for joint in pinned.bones if part == "Hips"}
+    place_m, turns = chain.positions_m[:, -1], chain.global_rotations[:, -1]
+    return exact_pin(CharacterPin(index, part, pinned.times_s, place_m, turns, bones))
 
 
 def _rounded(values: Floats) -> list[Any]:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -93,6 +94,9 @@ def _turn(xyzw: tuple[float, float, float, float]) -> tuple[float, float, float,
     return xyzw
 
 
+_Turns = Annotated[list[Annotated[tuple[_Small, _Small, _Small, _Small], AfterValidator(_turn)]], Field(fail_fast=True)]
+
+
 class ExactPin(Strict):
     """A wrist, an ankle or the hips of one character, in that character's own world."""
 
@@ -100,20 +104,32 @@ class ExactPin(Strict):
     part: Part
     times_s: Annotated[list[Annotated[float, Field(strict=True, ge=0, le=600)]], Field(min_length=1, fail_fast=True)]
     positions_m: Annotated[list[tuple[_Metres, _Metres, _Metres]], Field(fail_fast=True)]
-    rotations_xyzw: Annotated[
-        list[Annotated[tuple[_Small, _Small, _Small, _Small], AfterValidator(_turn)]], Field(fail_fast=True)
-    ]
+    rotations_xyzw: _Turns
+    bones_xyzw: Annotated[dict[str, _Turns], Field(max_length=256, default_factory=dict)]  # in parents' axes
+    grip: Annotated[bool, Field(strict=True)] = False  # ties a left hand to the right hand of the next pin
 
     @model_validator(mode="after")
     def _one_row_a_time(self) -> Self:
-        if not len(self.times_s) == len(self.positions_m) == len(self.rotations_xyzw):
-            raise ValueError("positions_m and rotations_xyzw need a row for each of times_s")
+        counts = {len(self.positions_m), len(self.rotations_xyzw), *map(len, self.bones_xyzw.values())}
+        if counts != {len(self.times_s)}:
+            raise ValueError("positions_m, rotations_xyzw and each of bones_xyzw need a row for each of times_s")
         return self
 
 
 class ExactPins(Strict):
     character: Annotated[str, Field(max_length=64)]  # its `shape_key`
     pins: Annotated[list[ExactPin], Field(fail_fast=True)]
+
+    @model_validator(mode="after")
+    def _a_grip_has_two_hands(self) -> Self:
+        for left, right in zip_longest(self.pins, self.pins[1:]):
+            if left.grip and not (
+                right
+                and (left.part, right.part) == ("LeftHand", "RightHand")
+                and left.times_s == right.times_s == sorted(set(left.times_s))
+            ):
+                raise ValueError("a grip is a LeftHand pin, followed by a RightHand pin with the same rising times_s")
+        return self
 
 
 def frame_past_the_end(constraints: Iterable[Constraint], frame_count: int) -> str | None:

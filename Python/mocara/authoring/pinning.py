@@ -61,6 +61,8 @@ class TakePins:
                 np.array(pin.times_s),
                 np.array(pin.positions_m),
                 rotations.from_xyzw(np.array(pin.rotations_xyzw)),
+                {name: rotations.from_xyzw(np.array(xyzw)) for name, xyzw in pin.bones_xyzw.items()},
+                pin.grip,
             )
             for pin in self.exact.pins
         ]

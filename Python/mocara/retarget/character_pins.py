@@ -1,8 +1,8 @@
 """Pins in a character's own world, which finishing meets whatever its proportions."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from mocara.retarget.recognition import recognise
 from mocara.retarget.transfer import size_ratio, transfer
 
 _SAME_FRAME = 4  # decimals: times that agree this far are one
+_BONE_ROOM_RAD = np.radians(3)  # between two keys, a pose's bones give a little for its hands and feet to be exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class CharacterPin:
     times_s: Floats  # [K]
     positions_m: Floats  # [K, 3]
     rotations: Floats  # [K, 3, 3], of the character's own bone, in the world
+    bones: Mapping[str, Floats] = field(default_factory=dict)  # [K, 3, 3] by name: other bones, in their parents' axes
+    grip: bool = False  # a left hand that is tied to the right hand of the next pin, also between their times
 
 
 def shape_key(character: Humanoid) -> str:
@@ -77,7 +80,7 @@ def joint_goals(pins: Sequence[CharacterPin], clip: Clip, body: Body) -> list[Jo
     goals = []
     for part in dict.fromkeys(pin.part for pin in pins):
         own = [pin for pin in reversed(pins) if pin.part == part]
-        frames, rows = np.unique(np.concatenate([_frames(pin, clip) for pin in own]), return_index=True)
+        frames, rows = np.unique(np.concatenate([pinned_frames(pin, clip) for pin in own]), return_index=True)
         positions_m, turns = (
             np.concatenate([pin.positions_m for pin in own]),
             np.concatenate([pin.rotations for pin in own]),
@@ -89,10 +92,14 @@ def joint_goals(pins: Sequence[CharacterPin], clip: Clip, body: Body) -> list[Jo
 def pin_errors(pins: Sequence[CharacterPin], clip: Clip, body: Body) -> tuple[PinError, ...]:
     misses: dict[int, list[tuple[Floats, Floats, Floats]]] = {}
     for pin in pins:
-        frames = _frames(pin, clip)
+        frames = pinned_frames(pin, clip)
         poses = clip.of_joints([part_joint(body, pin.part)])[0].poses_at(frames)
         misses_m = np.linalg.norm(poses.positions_m[:, -1] - pin.positions_m, axis=-1)
         misses_rad = rotations.angle_rad(poses.global_rotations[:, -1], pin.rotations)
+        if bones := bone_joints(pin, clip):
+            played = clip.poses_at(frames).local_rotations[:, list(bones)].swapaxes(0, 1)
+            off_rad = rotations.angle_rad(played, np.array([*bones.values()])).max(axis=0)
+            misses_rad = np.maximum(misses_rad, off_rad * (off_rad > _BONE_ROOM_RAD))
         misses.setdefault(pin.index, []).append((frames, misses_m, misses_rad))
     errors = []
     for index, parts in misses.items():
@@ -101,6 +108,12 @@ def pin_errors(pins: Sequence[CharacterPin], clip: Clip, body: Body) -> tuple[Pi
     return tuple(errors)
 
 
-def _frames(pin: CharacterPin, clip: Clip) -> Floats:
+def bone_joints(pin: CharacterPin, clip: Clip) -> dict[int, Floats]:
+    """Its bones by joint. Another character of the same shape may lack a twist bone, or spell one in another case."""
+    joints = {name.lower(): joint for joint, name in enumerate(clip.skeleton.joint_names)} if pin.bones else {}
+    return {joints[name.lower()]: turns for name, turns in pin.bones.items() if name.lower() in joints}
+
+
+def pinned_frames(pin: CharacterPin, clip: Clip) -> Floats:
     """A player holds the first and last pose, so that is where a time outside the keys is met."""
     return np.clip(np.round(pin.times_s * clip.fps, _SAME_FRAME), 0, len(clip) - 1)

@@ -15,6 +15,7 @@ from mocara.motion.metrics import measure
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin, pin_errors
 from mocara.retarget.cycle_finishing import finish_cycle
+from mocara.retarget.grip import grips_on_keys
 from mocara.retarget.joins import Cycle, Joins, Kept
 from mocara.retarget.planting import Planting
 from mocara.retarget.root_motion import ik_bones, with_ik_bones, with_root_motion
@@ -77,7 +78,7 @@ def _on_part(clip: Clip, part: Clip, joints: Ints) -> Clip:
 
 
 def _finish(result: Clip, target: Humanoid, source_clip: Clip, source: Humanoid, finishing: Finishing) -> Finished:
-    body, joins, pins = target.body, finishing.joins, finishing.pins
+    body, joins, pins = target.body, finishing.joins, grips_on_keys(finishing.pins, result.fps)
     contacts = contacts_of(source_clip, source.body)
     if body.toes[0] == body.legs[0].end:  # an ankle with no toe must be free to rise while the toe would be planted
         contacts = contacts[:, [0, 0, 2, 2]]

@@ -13,6 +13,7 @@ from mocara.motion.cleanup.solver import solve
 from mocara.motion.clip import Clip
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin, joint_goals
+from mocara.retarget.pinned_bones import with_pinned_bones
 
 _ON_THE_FLOOR_LEGS = 0.03  # a stance that comes this near the floor is on it; a higher one is on a stair
 
@@ -28,6 +29,7 @@ class Planting:
         """The clip travels, and has its contacts."""
         body, strength, contacts = self.target.body, self.strength, clip.foot_contacts
         assert contacts is not None
+        clip = with_pinned_bones(clip, self.pins, held_frames)
         joints = joint_goals(self.pins, clip, body)
         if not strength and not joints:
             return clip

@@ -7,13 +7,16 @@ from devtools.posing_report import generate, key_miss, spacing_miss_cm
 from mocara.authoring.character_poses import PinnedPoses, pin_fields
 from mocara.authoring.pinning import TakePins, to_pin
 from mocara.authoring.posing import refining
+from mocara.authoring.posing.autopose import autopose
 from mocara.authoring.posing.edits import Edits
-from mocara.authoring.posing.grip import grip_of
 from mocara.authoring.posing.keys import PoseKey
 from mocara.authoring.posing.waypoints import Waypoint
+from mocara.authoring.source_motion import SourceMotion
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.in_place import with_travel
+from mocara.retarget.character_pins import pin_errors
+from mocara.retarget.grip import grip_of
 from mocara.retarget.source import SOMA
 from mocara.runtime.errors import InputError
 from mocara.runtime.launcher import WorkerOptions, open_worker
@@ -164,6 +167,58 @@ def test_a_flick_of_the_leading_wrist_is_pointed_out(take):
 
     assert refining.grip(take, Edits(), 60).notes == ()
     assert "so fast at frame 30" in refining.grip(flicked, Edits(), 60).notes[0]
+
+
+def finished_at(take, refinement, fps):
+    """As if the model had paid no heed to the request."""
+    request = made_by(take, refinement, job=2).record.request
+    return SourceMotion(take.soma_clip, TakePins([], request.character_pins)).at_rate(fps).on(take.humanoid)
+
+
+@pytest.mark.parametrize("fps", [24, 60])
+def test_a_grip_holds_on_every_key_at_another_rate_though_the_wrist_whips(take, fps):
+    flick = Edits((PoseKey("RightHand", 31, (0, 0, 0.6, 0.8), ease_in=2, hold=30),))
+    flicked = replace(take, clip=take.posed(flick, np.arange(60)))
+
+    made = finished_at(take, refining.grip(flicked, Edits(), 60), fps)
+
+    assert spacing_miss_cm(take.clip, made.clip, SOMA.body) < 1
+
+
+def test_a_grip_that_ends_before_a_lengthened_clip_says_so(take):
+    assert "ends on frame 59" in refining.grip(take, Edits(), 90).notes[0]
+
+
+def test_a_grip_needs_both_hands(take):
+    asked = refining.grip(take, Edits(), 60)
+    del asked.fields["character_pins"]["pins"][1]
+
+    with pytest.raises(ValueError, match="followed by a RightHand"):
+        made_by(take, asked, job=2)
+
+
+@pytest.mark.parametrize("fps", [24, 30])
+def test_a_rolled_forearm_and_a_turned_spine_bone_are_met_on_the_character(tmp_path, shared_data, fps):
+    take = made_up_take(tmp_path, rig(shared_data, "ue5_manny"))
+    keys = PoseKey("lowerarm_l", 20, (0.6, 0, 0, 0.8)), PoseKey("spine_02", 40, (0, 0.28, 0, 0.96))
+
+    made = finished_at(take, refining.regeneration(take, Edits(keys), 60), fps)
+
+    for key in keys:
+        wanted, joint = autopose(take, Edits(keys)).local_rotations[key.frame], take.bones[key.bone].joint
+        off_deg = np.degrees(rotations.angle_rad(made.clip.local_rotations[key.frame * fps // 30], wanted))
+        assert off_deg[[joint, take.humanoid.skeleton.index("lowerarm_twist_01_l")]].max() < 1
+    assert all(pin.met for pin in made.metrics.pins)
+
+
+def test_a_pinned_bone_that_is_not_met_is_reported(take):
+    rolled = Edits((PoseKey("LeftForeArm", 20, (0.6, 0, 0, 0.8)),))
+    request = made_by(take, refining.regeneration(take, rolled, 60), job=2).record.request
+    hips = [pin for pin in TakePins([], request.character_pins).on(SOMA) if pin.part == "Hips"]
+
+    (error,) = pin_errors(hips, take.clip, SOMA.body)
+
+    assert (error.met, error.frame, round(error.rotation_deg)) == (False, 20, 74)
 
 
 def test_a_grip_leaves_unapplied_keys_out_and_outlasts_a_later_regeneration(take):

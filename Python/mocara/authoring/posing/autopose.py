@@ -11,10 +11,9 @@ from mocara import __version__
 from mocara.authoring.posing.baked import baked_bytes, baked_path
 from mocara.authoring.posing.edits import Edits, edits_path, write_edits
 from mocara.authoring.posing.refining import pinned_keys
-from mocara.authoring.posing.take import PoseTake
+from mocara.authoring.posing.take import PoseTake, turns_between
 from mocara.authoring.record import Candidate, ModelIdentity, Record, candidate_name
 from mocara.authoring.request import MAX_SECONDS, Beat, Request, parse_request
-from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.bvh import bvh_bytes
 from mocara.motion.clip import Clip
@@ -35,14 +34,7 @@ def autopose(take: PoseTake, edits: Edits) -> Clip:
     """The clip on the character under its keys. Frames that no key touches stay as they are, bit for bit."""
     if not len(frames := _touched(take, edits)):
         return take.clip
-    character, posed = take.humanoid, take.posed(edits, frames)
-    # Twist bones that no limb hangs from take their share of a roll that the keys add.
-    lineage, body = character.skeleton.lineage, character.body
-    twists = [joint for side in character.roles.sides for joint in side.twists]
-    if twists := [joint for joint in twists if not lineage[body.main_joints, joint].any()]:
-        before, after = (transfer(each, character, character) for each in (take.clip.poses_at(frames), posed))
-        posed.local_rotations[:, twists] = posed.local_rotations[:, twists] @ _change(before, after)[:, twists]
-    posed = with_ik_bones(posed, body)
+    posed = with_ik_bones(take.twisted(take.posed(edits, frames), frames), take.humanoid.body)
     return _spliced(take.clip, frames, posed.local_rotations, posed.local_translations_m)
 
 
@@ -80,10 +72,6 @@ def _touched(take: PoseTake, edits: Edits) -> Ints:
     return np.flatnonzero(touched)
 
 
-def _change(before: Clip, after: Clip) -> Floats:
-    return rotations.inverse(before.local_rotations) @ after.local_rotations
-
-
 def _spliced(clip: Clip, frames: Ints, local_rotations: Floats, translations_m: Floats) -> Clip:
     whole = replace(
         clip, local_rotations=clip.local_rotations.copy(), local_translations_m=clip.local_translations_m.copy()
@@ -97,7 +85,7 @@ def _on_soma(take: PoseTake, posed: Clip, frames: Ints) -> Clip:
     before, after = (transfer(each, take.humanoid, SOMA) for each in (take.clip.poses_at(frames), posed))
     own = take.soma_clip.poses_at(frames)
     translations_m = own.local_translations_m + after.local_translations_m - before.local_translations_m
-    spliced = _spliced(take.soma_clip, frames, own.local_rotations @ _change(before, after), translations_m)
+    spliced = _spliced(take.soma_clip, frames, own.local_rotations @ turns_between(before, after), translations_m)
     return replace(spliced, heading_cos_sin=None)
 
 

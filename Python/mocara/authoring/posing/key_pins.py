@@ -65,7 +65,16 @@ def _pinned(take: PoseTake, edits: Edits, frames: Floats | Ints, part: str | Non
     poses = take.posed(bent, frames)
     if part is None or (part in FEET and not _is_held(take, edits, part, frames)):
         poses = _standing(take, poses, frames)
-    return PinnedPoses(frames / soma.FPS, _travelling(take, poses, frames), (part,) if part else None)
+    poses = _travelling(take, take.twisted(poses, frames), frames)
+    return PinnedPoses(frames / soma.FPS, poses, (part,) if part else None, bones=() if part else _body_joints(take))
+
+
+def _body_joints(take: PoseTake) -> list[int]:
+    """The hips have a pin of their own, and fingers keep the pose that their beat names."""
+    character = take.humanoid
+    ends = [arm.end for arm in character.body.arms]
+    fingers = np.asarray(character.skeleton.lineage[:, ends].any(axis=1))
+    return [j for j in character.moving_joints if j != character.roles.hips and (j in ends or not fingers[j])]
 
 
 def _is_held(take: PoseTake, edits: Edits, part: str, frames: Floats | Ints) -> bool:

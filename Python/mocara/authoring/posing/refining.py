@@ -9,13 +9,13 @@ from mocara.authoring.character_poses import Json, PinnedPoses, exact_pin, path_
 from mocara.authoring.constraints import PathConstraint
 from mocara.authoring.posing.earlier_pins import EarlierPins, earlier_pins
 from mocara.authoring.posing.edits import Edits
-from mocara.authoring.posing.grip import grip_of
 from mocara.authoring.posing.key_pins import FEET, held_poses, overruled_poses
 from mocara.authoring.posing.take import PoseTake
 from mocara.motion import soma
 from mocara.motion.in_place import travel_m, with_travel
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin
+from mocara.retarget.grip import grip_of
 from mocara.retarget.source import SOMA
 from mocara.runtime.errors import InputError
 
@@ -88,9 +88,11 @@ def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     kept = EarlierPins(
         take.humanoid,
         [each for each in had.constraints if each.type not in ("root2d", "left-hand", "right-hand")],
-        [pin for pin in had.exact if pin.part not in _HANDS],
+        [_without_arms(pin, take.humanoid) for pin in had.exact if pin.part not in _HANDS],
     )
-    notes = ["The grip replaces the pins that the hands had."] if len(kept.exact) < len(had.exact) else []
+    notes = ["The grip replaces the pins that the arms had."] if len(kept.exact) < len(had.exact) else []
+    if frame_count > len(frames):
+        notes.append(f"The grip ends on frame {frames[-1]}, as the take did. Grip the new take to hold it throughout.")
 
     # SOMA's arms are not the character's, so each has a grip of its own.
     sparse = np.union1d(frames[::_SPARSE_GRIP_STEP], frames[-1:])
@@ -103,7 +105,7 @@ def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     path = path_constraint(times_s, path_xz_m, SOMA, soma.heading_rad(poses))
     held = grip_of(shown, take.humanoid.body)
     exact = [
-        exact_pin(CharacterPin(0, part, frames / soma.FPS, positions_m[frames], turns[frames]))
+        exact_pin(CharacterPin(0, part, frames / soma.FPS, positions_m[frames], turns[frames], grip=part == "LeftHand"))
         for part, positions_m, turns in zip(_HANDS, held.positions_m, held.rotations, strict=True)
     ]
     if (whipped := held.whipped_frame(soma.FPS)) is not None:
@@ -114,6 +116,13 @@ def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     exact += [pin | {"index": 1} for pin in feet["character_pins"]["pins"]]
     fields = kept.followed_by([path, *hands, *feet["constraints"]], exact) | {"constraint_preset": GRIP_PRESET}
     return Refinement(fields, replace(edits, own_constraints=0, own_exact_pins=0), tuple(notes), take.record.job_id)
+
+
+def _without_arms(pin: CharacterPin, character: Humanoid) -> CharacterPin:
+    skeleton = character.skeleton
+    in_arm = skeleton.lineage[:, [arm.upper for arm in character.body.arms]].any(axis=1)
+    arms = {skeleton.joint_names[joint].lower() for joint in np.flatnonzero(in_arm)}
+    return replace(pin, bones={name: turns for name, turns in pin.bones.items() if name.lower() not in arms})
 
 
 def _require_generated(take: PoseTake) -> None:

@@ -15,6 +15,7 @@ from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
 from mocara.motion.two_bone import reach
 from mocara.retarget.character import Humanoid
+from mocara.retarget.transfer import transfer
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,18 @@ class PoseTake:
                 poses = reach(poses, self.humanoid.body, bone.limb, targets_m)
         return poses
 
+    def twisted(self, poses: Clip, frames: Floats | Ints) -> Clip:
+        """The `posed` frames, whose twist bones take their share of a roll that the keys add."""
+        character = self.humanoid
+        twists = [joint for side in character.roles.sides for joint in side.twists]
+        twists = [joint for joint in twists if not character.skeleton.lineage[character.body.main_joints, joint].any()]
+        if not twists:
+            return poses
+        before, after = (transfer(each, character, character) for each in (self.clip.poses_at(frames), poses))
+        local_rotations = poses.local_rotations.copy()
+        local_rotations[:, twists] = local_rotations[:, twists] @ turns_between(before, after)[:, twists]
+        return replace(poses, local_rotations=local_rotations)
+
     def offsets(self, edits: Edits, frames: Floats | Ints) -> Offsets:
         return blend(tuple(key for key in edits.keys if key.bone in self.bones), frames, edits.met_keys)
 
@@ -64,3 +77,7 @@ class PoseTake:
                     moves_m = rotations.rotate(rotations.inverse(above), moves_m)
                 translations_m[:, bone.joint] += moves_m
         return replace(poses, local_rotations=local_rotations, local_translations_m=translations_m)
+
+
+def turns_between(before: Clip, after: Clip) -> Floats:
+    return rotations.inverse(before.local_rotations) @ after.local_rotations

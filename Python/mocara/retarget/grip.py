@@ -1,6 +1,8 @@
 """Two hands that hold one thing: the right hand leads, and the left keeps its place and angle in the right's axes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from mocara.motion.arrays import Floats
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
 from mocara.motion.two_bone import reach
+from mocara.retarget.character_pins import CharacterPin
 
 MIN_SPACING_M = 0.01
 _EASY_REACH = 0.98  # of an arm's length; an elbow snaps on the last of it
@@ -46,6 +49,40 @@ def grip_of(clip: Clip, body: Body) -> Grip:
     turns = right @ right[0].T
     halves_m = np.array([0.5, -0.5])[:, None, None] * (turns @ first_m)
     return Grip(_within_reach(wrists_m.mean(axis=0) + halves_m, arms_m), np.stack([turns @ left[0], right]))
+
+
+def grips_on_keys(pins: Sequence[CharacterPin], fps: float) -> list[CharacterPin]:
+    """With each grip pinned on the keys of a clip at this rate. Hands that are met only between keys drift on them."""
+    on_keys = list(pins)
+    for place, (left, right) in enumerate(pairwise(pins)):
+        if left.grip:
+            on_keys[place : place + 2] = [
+                _giving_way(pin, pins[place + 2 :], fps) for pin in _on_keys(left, right, fps)
+            ]
+    return [pin for pin in on_keys if len(pin.times_s)]
+
+
+def _giving_way(pin: CharacterPin, later: Sequence[CharacterPin], fps: float) -> CharacterPin:
+    """Without the keys on each side of a later pin on the same hand."""
+    taken = np.round([time_s * fps for each in later if each.part == pin.part for time_s in each.times_s], 4)
+    free = ~np.isin(np.rint(pin.times_s * fps), [np.floor(taken), np.ceil(taken)])
+    return replace(pin, times_s=pin.times_s[free], positions_m=pin.positions_m[free], rotations=pin.rotations[free])
+
+
+def _on_keys(left: CharacterPin, right: CharacterPin, fps: float) -> list[CharacterPin]:
+    frames = left.times_s * fps
+    keys = np.arange(round(frames[0]), round(frames[-1]) + 1)
+    rows = np.asarray(np.interp(keys, frames, np.arange(len(frames))))
+    before, after, shares = np.floor(rows).astype(int), np.ceil(rows).astype(int), rows % 1
+    turns = rotations.slerp(right.rotations[before], right.rotations[after], shares)
+    turned = turns @ rotations.inverse(right.rotations[before])
+    middles_m, halves_m = (left.positions_m + right.positions_m) / 2, (left.positions_m - right.positions_m) / 2
+    middles_m = middles_m[before] + shares[:, None] * (middles_m[after] - middles_m[before])
+    halves_m = rotations.rotate(turned, halves_m[before])
+    return [
+        replace(left, times_s=keys / fps, positions_m=middles_m + halves_m, rotations=turned @ left.rotations[before]),
+        replace(right, times_s=keys / fps, positions_m=middles_m - halves_m, rotations=turns),
+    ]
 
 
 def _within_reach(wrists_m: Floats, arms_m: Floats) -> Floats:
