@@ -290,7 +290,7 @@ def test_a_mesh_from_the_content_browser_is_the_character_until_the_lab_closes(o
     assert open_lab(editor).context.character.name == "SKM_Manny"
 
 
-def test_the_monitor_opens_a_take_in_the_lab(open_editor):
+def test_the_monitor_opens_a_take_in_the_lab_which_does_not_import_it_again(open_editor):
     editor = open_editor()
     editor.console('py Mocara.Generate("A person waves", seconds=1, seed=5); Mocara.Monitor()')
     user.settle(editor)
@@ -298,7 +298,24 @@ def test_the_monitor_opens_a_take_in_the_lab(open_editor):
     editor.run_until(monitor.lab_button.isEnabled, 10)
     made = sequences(editor)
     user.press(monitor.lab_button)
-    assert settled(editor).takes.chosen.ref.candidate.seed == 5 and sequences(editor) == made
+    lab = settled(editor)
+    assert lab.takes.chosen.ref.candidate.seed == 5 and sequences(editor) == made
+    user.press(lab.takes_panel.load)
+    assert "already at" in settled(editor).status.text() and sequences(editor) == made
+
+
+def test_a_take_of_sequencer_is_not_loaded_again_and_is_saved_with_root_motion(open_editor):
+    editor, shot = open_editor(), new_shot(rate=24, start=100)
+    shot.select(shot.add_character(editor.content.find(MANNY)))
+    for command in ("AddTrack()", 'AddSection("A person waves", 100)', "GenerateTrack()"):
+        editor.console(f"py Mocara.{command}")
+        user.settle(editor)
+    made = sequences(editor)
+    editor.browser_selection = [editor.content.find(made[1])]
+    user.click(editor, "Open Take in Mocara Lab", f"{user.ASSET}AnimSequence")
+    user.press((lab := settled(editor)).takes_panel.load)
+    assert "fitted to its shot" in settled(editor).status.text() and sequences(editor) == made
+    assert save_as(editor, lab, "/Game/Moves", "AS_Wave").get_editor_property("enable_root_motion")
 
 
 def test_a_script_loads_a_clip_sets_the_view_and_saves_pictures(open_editor, clip_file):

@@ -1,5 +1,6 @@
 """`Mocara.LoadClip`, and the end of `Generate`: a motion file becomes saved sequences on SOMA and on the target."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +18,9 @@ from mocara.editor.target_mesh import find_target
 from mocara.motion.clip import Clip
 from mocara.motion.figures import PinError
 from mocara.retarget.source import SOMA
-from mocara.runtime.errors import MocaraError
+from mocara.runtime.errors import InputError, MocaraError
+
+INPUTS = "Inputs"  # a tag: the digest of what a sequence on the target was made from
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,7 @@ def import_clip(
         keep(project, saver, tags, source.sequence)
         try:
             target = to.target or (yield from find_target(project))
+            inputs = yield from inputs_digest(project, path, target)
             made = yield from target_clip.retarget(source, target, settings, saver, to.retargeter)
             if staged := to.staged:
                 made = replace(made, clip=(yield from in_background(lambda _: staged(made.clip))))
@@ -73,10 +77,26 @@ def import_clip(
             log.warn(f"On {target.name}: {describe(miss)}")
         yield from write_gameplay_data(result, made.clip, target.humanoid, path, settings, saver)
         assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine_keys else "Mocara"})
-        assets.set_tags(result, {assets.IN_SHOT: "1"} if to.staged else {})
+        assets.set_tags(result, {INPUTS: inputs} | ({assets.IN_SHOT: "1"} if to.staged else {}))
         keep(project, saver, tags, result, source.sequence)
     announce(result, saver)
     return Imported(result, target, made.clip, made.pins)
+
+
+def inputs_digest(project: Project, file: Path, target: Character) -> Steps[str]:
+    """Alike for two imports of one motion on one character."""
+    about = f"{(assets.path_of(target.mesh), target.fingerprint)} {project.settings.foot_planting_strength}"
+
+    def digest() -> str:
+        try:
+            with file.open("rb") as opened:
+                found = hashlib.file_digest(opened, "sha256")
+        except OSError as error:
+            raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+        found.update(about.encode())
+        return found.hexdigest()[:16]
+
+    return (yield from in_background(lambda _: digest()))
 
 
 def keep(project: Project, saver: assets.Saver, tags: Mapping[str, str], *best_first: unreal.AnimSequence) -> None:

@@ -53,7 +53,7 @@ class FileHost:
     def save_as(self, take: Export, destination: str) -> Future[str]:
         return in_thread(lambda: self._write(take.clip, Path(destination)))
 
-    def export_fbx(self, path: Path) -> Future[str]:
+    def export_fbx(self, take: Export, path: Path) -> Future[str]:
         return _needs_the_editor()
 
     def selected_animation(self) -> Future[Original]:

@@ -88,8 +88,8 @@ class LabHost(Protocol):
     def save_as(self, take: Export, destination: str) -> Future[str]:
         """To a new asset such as /Game/Moves/AS_Wave in the editor, or else to a file. Gives a line for the user."""
 
-    def export_fbx(self, path: Path) -> Future[str]:
-        """The clip that was last imported or saved."""
+    def export_fbx(self, take: Export, path: Path) -> Future[str]:
+        """The take as a game clip, which is imported first if need be."""
 
     def selected_animation(self) -> Future[Original]:
         """The AnimSequence that is selected in the Content Browser, to redo, bridge or take a pose from."""

@@ -58,7 +58,8 @@ class Library(QObject):
     def load(self, take: OpenTake, notes: Sequence[str] = ()) -> None:
         self._announce(take, notes)
         if self._context.in_editor:
-            self._import(take, lambda line: self._announce(take, notes, line))
+            importing = self._context.host.import_take(take.export)
+            self._context.background.watch(importing, lambda line: self._announce(take, notes, line))
 
     def save_as(self, take: OpenTake, destination: str, remark: str) -> None:
         self._context.say("Saving")
@@ -67,10 +68,7 @@ class Library(QObject):
         )
 
     def export_fbx(self, take: OpenTake, path: Path, remark: str) -> None:
-        def export(_: str = "") -> None:
-            self._context.background.watch(self._context.host.export_fbx(path), partial(self._saved, remark))
-
-        self._import(take, export)  # which also makes it the editor's newest clip, whatever was made since
+        self._context.background.watch(self._context.host.export_fbx(take.export, path), partial(self._saved, remark))
 
     def is_starred(self, ref: TakeRef) -> bool:
         return ref.record is not None and ref.index in curation.read_stars(ref.file.parent, ref.record.job_id)
@@ -104,9 +102,6 @@ class Library(QObject):
 
     def _saved(self, remark: str, line: str) -> None:
         (self._context.warn if remark else self._context.say)(f"{line.rstrip('.')}. {remark}" if remark else line)
-
-    def _import(self, take: OpenTake, then: Callable[[str], None]) -> None:
-        self._context.background.watch(self._context.host.import_take(take.export), then)
 
     def _announce(self, take: OpenTake, notes: Sequence[str] = (), imported: str = "") -> None:
         missed = [str(error) for error in take.metrics.pins if not error.met]

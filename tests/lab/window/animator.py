@@ -196,8 +196,8 @@ class EditorStandIn(FileHost):
         self.saved.append((take.name, destination))
         return answered(self.refusal or f"Saved {destination}")
 
-    def export_fbx(self, path):
-        self.exported.append((self.imported[-1], path))
+    def export_fbx(self, take, path):
+        self.exported.append((take.name, path))
         return answered(f"Exported {path}")
 
     def selected_track(self):

@@ -61,8 +61,8 @@ class EditorHost:
     def save_as(self, take: Export, destination: str) -> Future[str]:
         return promised(takes.save_as(take, self._target, destination))
 
-    def export_fbx(self, path: Path) -> Future[str]:
-        return promised(takes.export_fbx(path))
+    def export_fbx(self, take: Export, path: Path) -> Future[str]:
+        return promised(takes.export_fbx(take, self._target, path))
 
     def selected_animation(self) -> Future[Original]:
         return promised(takes.selected_original())

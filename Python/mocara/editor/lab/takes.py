@@ -1,6 +1,5 @@
 """The Lab's Load, Save As and Export FBX, which are all that it makes assets for."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +10,9 @@ import unreal
 from mocara.authoring.originals import Original
 from mocara.authoring.provenance_tags import provenance_tags
 from mocara.authoring.record import read_record, record_of
+from mocara.authoring.typed_names import sequence_name
 from mocara.editor import assets, browser, fbx_export, log, newest_clip
-from mocara.editor.clip_import import Destination, import_clip
+from mocara.editor.clip_import import INPUTS, Destination, import_clip, inputs_digest
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.originals import read_sequence
 from mocara.editor.meshes import Character
@@ -21,19 +21,20 @@ from mocara.lab.host import Export
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.take_folder import record_name
 
-_INPUTS = "Inputs"  # a tag: the digest of what an asset was made from
 _KEPT_TAGS = ("Mesh", "File", "RetargetedBy")
 
 _queue: list[object] = []
 
 
 def load(take: Export, target: Character | None) -> Steps[str]:
-    """A take that was loaded before, from the same inputs, is not made again."""
+    """A take that was imported before, from the same inputs, is not made again."""
     with _place_in_queue() as turn:
         project = yield from open_project()
         yield from turn
-        sequence, is_new = yield from _imported(project, take, target)
+        sequence, is_new = yield from _imported(project, take, target, or_in_shot=True)
     path = assets.path_of(sequence)
+    if assets.tag(sequence, assets.IN_SHOT):
+        return f"This take is already at {path}, fitted to its shot. Save As makes a clip of it for a game."
     if not is_new:
         return f"This take is already at {path}"
     if not project.settings.auto_save_generated:
@@ -55,7 +56,7 @@ def save_as(take: Export, target: Character | None, path: str) -> Steps[str]:
     if not isinstance(copy, unreal.AnimSequence):
         raise MocaraError(f"The editor could not create {path}. Choose a folder under /Game.")
     # Without the mark of its inputs, so that Load never takes the animator's copy for its own.
-    assets.set_tags(copy, tags | {name: assets.tag(loaded, name) for name in _KEPT_TAGS} | {_INPUTS: ""})
+    assets.set_tags(copy, tags | {name: assets.tag(loaded, name) for name in _KEPT_TAGS} | {INPUTS: ""})
     unreal.EditorAssetLibrary.save_loaded_asset(copy, only_if_is_dirty=False)
     newest_clip.remember(project.folder, [copy])
     assets.show(copy)
@@ -64,11 +65,11 @@ def save_as(take: Export, target: Character | None, path: str) -> Steps[str]:
     return line
 
 
-def export_fbx(path: Path) -> Steps[str]:
-    """After any Load that was asked for first."""
+def export_fbx(take: Export, target: Character | None, path: Path) -> Steps[str]:
     with _place_in_queue() as turn:
         project = yield from open_project()
         yield from turn
+        yield from _imported(project, take, target)  # which makes it the newest clip, whatever was made since
         return (yield from fbx_export.write_fbx(project, path))
 
 
@@ -107,28 +108,28 @@ def _place_in_queue() -> Iterator[Steps[None]]:
         _queue.remove(place)
 
 
-def _imported(project: Project, take: Export, target: Character | None) -> Steps[tuple[unreal.AnimSequence, bool]]:
+def _imported(
+    project: Project, take: Export, target: Character | None, *, or_in_shot: bool = False
+) -> Steps[tuple[unreal.AnimSequence, bool]]:
     """And whether it is new. Without a target, the clip on SOMA is made and the error says what to fix."""
-    about = f"{target and (assets.path_of(target.mesh), target.fingerprint)} {project.settings.foot_planting_strength}"
-    tags = yield from in_background(lambda _: _tags(take.source_file, about))
-    folder = project.settings.generated_path
-    for path in sorted(unreal.EditorAssetLibrary.list_assets(folder, recursive=False)):
-        found = assets.load(unreal.AnimSequence, path) if path.startswith(f"{folder}/{take.name}") else None
-        if found and assets.tag(found, _INPUTS) == tags[_INPUTS] and assets.tag(found, "RetargetedBy"):
+    if target:
+        inputs = yield from inputs_digest(project, take.source_file, target)
+        same = [each for each in _named_after(project, take) if assets.tag(each, INPUTS) == inputs]
+        found = min(same, key=lambda each: assets.tag(each, assets.IN_SHOT), default=None)
+        if found and (or_in_shot or not assets.tag(found, assets.IN_SHOT)):
             newest_clip.remember(project.folder, [found])
             return found, False
+    tags = {} if record_of(take.source_file) else {"File": take.source_file.name}
     imported = yield from import_clip(project, take.source_file, take.name, tags, Destination(target))
     return imported.sequence, True
 
 
-def _tags(file: Path, about_target: str) -> dict[str, str]:
-    try:
-        with file.open("rb") as opened:
-            digest = hashlib.file_digest(opened, "sha256")
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}. Open the take again.") from error
-    digest.update(about_target.encode())
-    return {_INPUTS: digest.hexdigest()[:16]} | ({} if record_of(file) else {"File": file.name})
+def _named_after(project: Project, take: Export) -> list[unreal.AnimSequence]:
+    """LoadClip names even a take's asset after its file."""
+    folder = project.settings.generated_path
+    starts = tuple(f"{folder}/{name}" for name in (take.name, sequence_name(take.source_file)))
+    paths = sorted(unreal.EditorAssetLibrary.list_assets(folder, recursive=False))
+    return [each for path in paths if path.startswith(starts) and (each := assets.load(unreal.AnimSequence, path))]
 
 
 def _check_free(path: str) -> None:
