@@ -22,6 +22,9 @@ def test_a_command_runs_without_a_problem(draft_takes, set_up_machine, open_edit
         editor.content.add(f"/Game/Hero/{name}", duplicated(clip))
     before = packages(editor)
     editor.console(command.replace(r"C:\takes\walk.bvh", str(example_file)))
-    user.settle(editor)
+    if "Wizard" in command:  # its task lasts as long as its window
+        editor.run_until(lambda: user.windows("QWidget"))
+    else:
+        user.settle(editor)
     assert problems(editor) == []
     assert packages(editor) != before or user.windows("QWidget") or (editor.project_dir / "Saved/walk.fbx").is_file()
