@@ -10,6 +10,8 @@ from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.skeleton import Skeleton
 
+_ROTATIONS_AT_ONCE = 4096  # SciPy holds the GIL, and one long call would stall the editor from a background thread
+
 
 @dataclass(frozen=True, eq=False)
 class Clip:
@@ -72,10 +74,15 @@ class Clip:
         """The poses at these frames, which may lie between keys, as a player interpolates them."""
         before = np.minimum(np.floor(frames).astype(int), len(self) - 1)
         local_rotations, translations_m = self.local_rotations[before], self.local_translations_m[before]
-        if (between := frames > before).any():
-            after, share = np.minimum(before[between] + 1, len(self) - 1), (frames - before)[between, None]
-            local_rotations[between] = rotations.slerp(local_rotations[between], self.local_rotations[after], share)
-            translations_m[between] += share[..., None] * (self.local_translations_m[after] - translations_m[between])
+        between = np.flatnonzero(frames > before)
+        step = max(_ROTATIONS_AT_ONCE // len(self.skeleton), 1)
+        for first in range(0, len(between), step):
+            rows = between[first : first + step]
+            after, share = np.minimum(before[rows] + 1, len(self) - 1), frames[rows] - before[rows]
+            start, end = local_rotations[rows], self.local_rotations[after]
+            row, joint = np.nonzero((start != end).any(axis=(2, 3)))  # most of a large rig holds still
+            local_rotations[rows[row], joint] = rotations.slerp(start[row, joint], end[row, joint], share[row])
+            translations_m[rows] += share[:, None, None] * (self.local_translations_m[after] - translations_m[rows])
         return Clip(self.skeleton, self.fps, local_rotations, translations_m)
 
     def of_joints(self, joints: Iterable[int]) -> tuple["Clip", Ints]:

@@ -29,13 +29,18 @@ def in_a_row(first: Clip, *others: Clip) -> Clip:
 def sampled(clip: Clip, frames: Floats, fps: float) -> Clip:
     """A clip of the poses at these frames, which may lie between keys or past either end."""
     frames = np.clip(np.round(frames, 6), 0, len(clip) - 1)
-    contacts, removed_m, keys = clip.foot_contacts, clip.removed_travel_m, np.arange(len(clip))
+    contacts = clip.foot_contacts
     return replace(
         clip.poses_at(frames),
         fps=fps,
         foot_contacts=None if contacts is None else contacts[np.rint(frames).astype(int)],
-        removed_travel_m=None if removed_m is None else np.stack([np.interp(frames, keys, x) for x in removed_m.T], -1),
+        removed_travel_m=track_at(clip.removed_travel_m, frames),
     )
+
+
+def track_at(track: Floats | None, frames: Floats) -> Floats | None:
+    """A clip's optional track `[T, N]` at frames that may lie between its keys."""
+    return None if track is None else np.stack([np.interp(frames, np.arange(len(track)), x) for x in track.T], -1)
 
 
 def moved(clip: Clip, shifts_m: ArrayLike = (0, 0, 0), turns_rad: ArrayLike = 0.0) -> Clip:
