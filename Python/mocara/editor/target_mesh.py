@@ -3,6 +3,7 @@
 import unreal
 
 from mocara.authoring import project_mappings
+from mocara.authoring.typed_names import referenced_path
 from mocara.editor import assets, log, meshes
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character
@@ -32,9 +33,7 @@ def save_mapping(project: Project, mesh_path: str | None) -> Steps[None]:
 
 def find_mesh(project: Project, named: str | None) -> Steps[unreal.SkeletalMesh]:
     yield from assets.wait_until_usable()
-    text = (named or project.settings.target_mesh).strip()
-    # Copy Reference gives Class'/Game/Folder/Name.Name'.
-    path = text.split("'")[1] if text.count("'") == 2 else text or _mannequin_path()
+    path = referenced_path(named or project.settings.target_mesh) or _mannequin_path()
     if mesh := assets.load(unreal.SkeletalMesh, path):
         return mesh
     fix = "Give" if named else "Set TargetMesh in Config/Mocara.json to"

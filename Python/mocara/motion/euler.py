@@ -3,6 +3,7 @@
 import numpy as np
 
 from mocara.motion.arrays import Floats
+from mocara.motion.rotations import wrap_rad
 
 
 def from_euler(axes: str, angles_rad: Floats) -> Floats:
@@ -43,4 +44,4 @@ def to_continuous_zyx_rad(matrices: Floats) -> Floats:
 
 
 def _distance(first_rad: Floats, second_rad: Floats) -> Floats:
-    return np.abs((first_rad - second_rad + np.pi) % (2 * np.pi) - np.pi).sum(axis=0)
+    return np.abs(wrap_rad(first_rad - second_rad)).sum(axis=0)

@@ -7,7 +7,7 @@ from mocara.motion.clip import Clip
 from mocara.motion.file_rules import MAX_FILE_BYTES
 from mocara.motion.npz import npz_bytes, read_npz
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import write_atomically
+from mocara.runtime.files import write_output
 
 _READERS = {".bvh": read_bvh, ".npz": read_npz}
 READ_SUFFIXES = tuple(_READERS)
@@ -54,13 +54,6 @@ def encode_clip(clip: Clip, suffix: str, *, caption: str = "") -> bytes:
     raise InputError(f"Cannot write a file that ends in {suffix!r}. End its name in one of {' '.join(WRITE_SUFFIXES)}.")
 
 
-def write_clip(clip: Clip, path: Path, *, caption: str = "") -> None:
+def write_clip(clip: Clip, path: Path) -> None:
     """Replace `path`, whole or not at all, in the format that its suffix names."""
-    try:
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder. Name a file, such as {path / 'clip.bvh'}.")
-        write_atomically(path, encode_clip(clip, path.suffix, caption=caption))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Choose another place, or close the program that has it open."
-        ) from None
+    write_output(path, encode_clip(clip, path.suffix))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mocara.motion import frames
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.smoothing import low_pass
@@ -28,7 +29,7 @@ def travel_m(hips_m: Floats, fps: float) -> Floats:
 def in_place(clip: Clip, hips: int = 0) -> Clip:
     """The clip on the spot. Height and sway stay, and it remembers its travel."""
     clip = with_travel(clip)
-    return without_travel(clip, travel_m(clip.positions_of_m([hips])[:, 0], clip.fps))
+    return without_travel(clip, travel_m(frames.hips_m(clip, hips), clip.fps))
 
 
 def without_travel(clip: Clip, removed_m: Floats) -> Clip:

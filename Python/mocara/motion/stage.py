@@ -10,6 +10,7 @@ from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.mannequin import COLOURS_RGB, Mannequin
 from mocara.motion.shading import paint_capsules
+from mocara.motion.soma import facing_rad
 
 BACKGROUND_RGB = (16, 19, 26)
 FLOOR_RGB = (48, 55, 70)
@@ -41,7 +42,7 @@ class Stage:
         if figure.thighs:
             left = rotations.unit(positions_m[:, figure.thighs[0]] - positions_m[:, figure.thighs[1]])
             left = left.mean(axis=0) + 0.2 * left[0]
-            turn_rad += np.arctan2(-left[2], left[0])
+            turn_rad += float(facing_rad(-left))
         right = np.array([np.cos(turn_rad), 0, -np.sin(turn_rad)])
         self._away = np.cross((0, 1, 0), right)
         back = np.array([0, np.sin(_PITCH_RAD), 0]) - np.cos(_PITCH_RAD) * self._away

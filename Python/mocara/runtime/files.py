@@ -78,6 +78,8 @@ def _lock(descriptor: int) -> bool:
 def write_output(path: Path, data: bytes) -> None:
     """Replace a file that the user named. A place that cannot be written is their error."""
     try:
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder. Name a file.")
         write_atomically(path, data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Close it, or choose another place.") from error

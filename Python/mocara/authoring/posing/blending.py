@@ -8,6 +8,7 @@ import numpy as np
 from mocara.authoring.posing.keys import Keys, PoseKey
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
+from mocara.motion.frames import ease
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,7 @@ def influence(keys: Sequence[PoseKey], frames: Floats | Ints) -> Floats:
     away = np.maximum(
         (first - frames) / np.maximum(ease_in, 1), (frames - (first + hold - 1)) / np.maximum(ease_out, 1)
     )
-    near = 1 - np.clip(away, 0, 1)
-    return near * near * (3 - 2 * near)
+    return ease(1 - away)
 
 
 def blend(keys: Keys, frames: Floats | Ints, met: Keys = ()) -> Offsets:

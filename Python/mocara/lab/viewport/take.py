@@ -12,6 +12,7 @@ from mocara.motion.arrays import Bools, Floats
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.smoothing import low_pass
+from mocara.motion.soma import facing_rad
 from mocara.retarget.character import Humanoid
 
 LocalPose = tuple[Floats, Floats]  # parent-relative rotations [J, 3, 3] and translations in metres [J, 3]
@@ -72,8 +73,7 @@ class Take:
         thighs = [limb.upper for limb in self.humanoid.body.legs] if self.humanoid else self.shape.mannequin.thighs
         if not thighs:
             return 0.0
-        left = posed.positions_m[thighs[0]] - posed.positions_m[thighs[1]]
-        return float(np.arctan2(-left[2], left[0]))
+        return float(facing_rad(posed.positions_m[thighs[1]] - posed.positions_m[thighs[0]]))
 
 
 class Poser:

@@ -13,6 +13,7 @@ from mocara.motion import rotations, soma
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.cleanup.merging import MergedPins, Pose
 from mocara.motion.clip import Clip
+from mocara.motion.frames import ease
 from mocara.motion.smoothing import spread, stiffness_bands
 
 _POSE_FADE_S = 0.25, 0.15  # of `stiffness_bands`
@@ -99,7 +100,7 @@ def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
         )
         holds = np.split(misses_m, np.flatnonzero(np.diff(pose.frames) > _ONE_HOLD_FRAMES) + 1)
         shares = np.interp(np.concatenate([np.full(len(hold), hold.min()) for hold in holds]), _PART_MISS_M, (0, 1))
-        ask(pose, shares**2 * (3 - 2 * shares), soma.SOMA30.lineage[joint])
+        ask(pose, ease(shares), soma.SOMA30.lineage[joint])
     ask(pins.full_body, np.ones(len(pins.full_body.frames)), np.ones(len(joints), dtype=bool))
 
     pinned = ~np.isnan(turns_rad[..., 0]).T
