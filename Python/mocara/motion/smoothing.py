@@ -8,9 +8,9 @@ from mocara.motion.arrays import Bools, Floats
 EXACT_WEIGHT = 1e13
 
 
-def difference_bands(count: int, order: int, band_count: int = 3) -> Floats:
-    """`DᵀD` for the differences `D` of that order over `count` frames, as the upper bands that LAPACK takes."""
-    bands = np.zeros((band_count, count))
+def difference_bands(count: int, order: int) -> Floats:
+    """`DᵀD` for the differences `D` of order 1 or 2 over `count` frames, as the upper bands that LAPACK takes."""
+    bands = np.zeros((3, count))
     if count > order:
         stencil = np.diff(np.eye(order + 1), order, axis=0)[0]
         for lag in range(order + 1):

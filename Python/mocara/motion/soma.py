@@ -24,7 +24,7 @@ CONTACT_MAX_HEIGHT_M = 0.10
 _JOINTS: list[dict[str, Any]] = json.loads((resources_dir() / "soma.json").read_bytes())["joints"]
 
 
-def _skeleton(kept: list[int], position_key: str) -> Skeleton:
+def _skeleton(kept: list[int]) -> Skeleton:
     """The `kept` SOMA77 joints, each hanging from its nearest kept ancestor."""
 
     def kept_parent(joint: int) -> int:
@@ -32,17 +32,16 @@ def _skeleton(kept: list[int], position_key: str) -> Skeleton:
         return -1 if parent < 0 else kept.index(parent) if parent in kept else kept_parent(parent)
 
     parents = [kept_parent(joint) for joint in kept]
-    positions_m = np.array([_JOINTS[joint][position_key] for joint in kept])
+    positions_m = np.array([_JOINTS[joint]["rest_position_m"] for joint in kept])
     offsets_m = positions_m - positions_m[np.maximum(parents, 0)]
     return Skeleton.from_offsets((_JOINTS[joint]["name"] for joint in kept), parents, offsets_m)
 
 
 SOMA30_IN_SOMA77 = [index for index, joint in enumerate(_JOINTS) if joint["in_soma30"]]
-SOMA30 = _skeleton(SOMA30_IN_SOMA77, "rest_position_m")
-SOMA77 = _skeleton(list(range(len(_JOINTS))), "rest_position_m")
+SOMA30 = _skeleton(SOMA30_IN_SOMA77)
+SOMA77 = _skeleton(list(range(len(_JOINTS))))
 
 # The BONES-SEED convention of upstream's BVH files: bones run along X, and G_seed = G_tpose @ SEED_ROTATIONS.
-SOMA77_SEED = _skeleton(list(range(len(_JOINTS))), "seed_position_m")
 SEED_ROTATIONS = rotations.from_xyzw(np.array([joint["seed_rotation_xyzw"] for joint in _JOINTS]))
 
 RELAXED_ROTATIONS = rotations.from_xyzw(

@@ -39,12 +39,12 @@ _LEDGE_LEGS = 0.15  # What the feet stand on is no floor if the body goes this f
 _MIN_FLOOR_ERROR = 0.03  # in leg lengths
 
 
-def recognise_clip(clip: Clip, roles: Roles | None = None) -> Humanoid:
-    """The humanoid to use as this clip's source. Given `roles` are taken as they are."""
-    if roles is None and is_soma(clip.skeleton):
+def recognise_clip(clip: Clip) -> Humanoid:
+    """The humanoid to use as this clip's source."""
+    if is_soma(clip.skeleton):
         return recognise(clip.skeleton)
     motion = _Samples(clip)
-    figure, roles, modelled = _reference(motion, roles)
+    figure, roles, modelled = _reference(motion)
     if not modelled:
         figure = _usual_pose(motion, roles)
     at_rest = figure.local_rotations is clip.skeleton.rest_rotations
@@ -79,12 +79,12 @@ class _Samples:
         return length(later_m - self.positions_m[:, joint]) < _PLANTED_LEGS_S * leg_m * (later - self.frames) / clip.fps
 
 
-def _reference(motion: _Samples, given: Roles | None) -> tuple[Figure, Roles, bool]:
+def _reference(motion: _Samples) -> tuple[Figure, Roles, bool]:
     """A pose with its roles, and whether it is a modelled one: the rest pose, or a T-pose in the first frame."""
     modelled = []
     for figure in (Figure.at_rest(motion.clip.skeleton), motion.figure(0)):
         try:
-            roles = given or roles_of(figure)
+            roles = roles_of(figure)
         except InputError:
             continue
         if _is_modelled(figure, roles):
@@ -97,7 +97,7 @@ def _reference(motion: _Samples, given: Roles | None) -> tuple[Figure, Roles, bo
     errors = []
     for figure, standing in _likely_poses(motion):
         try:
-            return figure, given or roles_of(figure, standing=standing), False
+            return figure, roles_of(figure, standing=standing), False
         except InputError as error:
             errors.append(error)
     raise errors[0]

@@ -48,16 +48,12 @@ def mapping_bytes(humanoid: Humanoid | None) -> bytes:
 
 
 def read_mapping(path: Path, skeleton: Skeleton) -> Humanoid:
-    return recognise(skeleton, read_roles(path, skeleton))
-
-
-def read_roles(path: Path, skeleton: Skeleton) -> Roles:
-    """For `recognise` or `recognise_clip`."""
     stored = read_stored(path)
     try:
-        return roles_named(stored, skeleton)
+        roles = roles_named(stored, skeleton)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return recognise(skeleton, roles)
 
 
 def read_stored(path: Path) -> dict[str, Any]:
