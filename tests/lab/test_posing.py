@@ -249,7 +249,7 @@ def test_a_right_click_on_a_key_offers_its_commands(bench):
 
 def test_waypoints_are_placed_on_the_floor_retimed_on_their_lane_and_undone(bench):
     bench.scrub(30)
-    bench.viewport.set_placing_waypoints(True)
+    bench.viewport.toolbar.path.click()
     QTest.mouseClick(bench.viewport, LEFT, NONE, QPoint(120, bench.viewport.height() - 40))
     [placed] = bench.posing.edits.waypoints
     assert placed.frame == 30

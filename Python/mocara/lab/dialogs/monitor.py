@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QPlainTextEdit, QPushButton, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableView, QVBoxLayout, QWidget
 
 from mocara.authoring.job_row import JobRow
 from mocara.lab import theme
 from mocara.lab.dialogs.job_table import HEADINGS, PROGRESS, JobTable, ProgressCell, details
+from mocara.lab.widgets import button, row
 
 _REFRESH_MS = 200
 _WIDTHS_PX = {"Character": 130, "Progress": 170, "Seed": 90, "Time": 60, "Model": 150, "Pins": 160}
@@ -30,15 +31,13 @@ class Monitor(QWidget):
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setFixedHeight(62)
 
-        row = QHBoxLayout()
-        row.addStretch()
-        self.cancel_button = _button(row, "Cancel", "Stop this generation. Nothing is imported.", self._cancel)
-        self.seed_button = _button(row, "Use this seed", "Make it the Fixed Seed of its track.", self._use_seed)
-        self.lab_button = _button(row, "Open in Lab", "Look at this take and refine it.", self._open)
+        self.cancel_button = button("Cancel", "Stop this generation. Nothing is imported.", self._cancel)
+        self.seed_button = button("Use this seed", "Make it the Fixed Seed of its track.", self._use_seed)
+        self.lab_button = button("Open in Lab", "Look at this take and refine it.", self._open)
         column = QVBoxLayout(self)
         column.addWidget(self.table, 1)
         column.addWidget(self.details)
-        column.addLayout(row)
+        column.addLayout(row(None, self.cancel_button, self.seed_button, self.lab_button))
         self.resize(1040, 320)
 
         self.model.rowsInserted.connect(self._select_newest)
@@ -110,11 +109,3 @@ def _table(model: JobTable) -> QTableView:
         else:
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
     return table
-
-
-def _button(row: QHBoxLayout, label: str, tip: str, on_click: Callable[[], None]) -> QPushButton:
-    button = QPushButton(label)
-    button.setToolTip(tip)
-    button.clicked.connect(on_click)
-    row.addWidget(button)
-    return button

@@ -113,9 +113,6 @@ class Viewport(QWidget):
         self.scene.waypoints_xz_m = None if xz_m is None else np.array(xz_m, dtype=float).reshape(-1, 2)
         self._changed()
 
-    def set_placing_waypoints(self, on: bool) -> None:
-        self.toolbar.path.setChecked(on)
-
     def set_view(self, view: str) -> None:
         self.scene.set_view(view)
         self._changed()

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QSplitter, QVBoxLayout, QWidget
 
 from mocara.lab import theme
+from mocara.lab.widgets import button, column, row
 from mocara.lab.wizard.bone_list import BoneList
 from mocara.lab.wizard.preview import Preview
 from mocara.lab.wizard.role_tree import RoleTree, role_label
@@ -29,16 +30,16 @@ class WizardWindow(QDialog):
         theme.apply(self)
         self.roles, self.preview, self.bones = RoleTree(), Preview(), BoneList(draft.skeleton)
         self.status = theme.label(wrap=True)
-        self.assign_button = _button("Assign", "Give the selected bone to the selected role", self._assign)
-        self.clear_button = _button("Clear Role", "Leave the selected role without a bone", self._clear)
-        self.swap_button = _button("Swap Sides", "Exchange left and right", lambda: self._edit(self.draft.swapped()))
-        self.detect_button = _button("Detect Again", "Start again from what Mocara detects", self._detect)
-        self.undo_button = _button("Undo", "Take back the last change (Ctrl+Z)", self._undo)
-        self.play_button = _button("Test Motion", "Move each part of the body in turn", self._play)
+        self.assign_button = button("Assign", "Give the selected bone to the selected role", self._assign)
+        self.clear_button = button("Clear Role", "Leave the selected role without a bone", self._clear)
+        self.swap_button = button("Swap Sides", "Exchange left and right", lambda: self._edit(self.draft.swapped()))
+        self.detect_button = button("Detect Again", "Start again from what Mocara detects", self._detect)
+        self.undo_button = button("Undo", "Take back the last change (Ctrl+Z)", self._undo)
+        self.play_button = button("Test Motion", "Move each part of the body in turn", self._play)
         self.play_button.setCheckable(True)
         self.play_button.setIcon(theme.icon("play"))
-        self.save_button = _button("Save", "Save the mapping, and build both retargeters", self._finish)
-        self.cancel_button = _button("Cancel", "Close without saving", lambda: self.done(self.DialogCode.Rejected))
+        self.save_button = button("Save", "Save the mapping, and build both retargeters", self._finish)
+        self.cancel_button = button("Cancel", "Close without saving", lambda: self.done(self.DialogCode.Rejected))
         theme.set_role(self.save_button, "primary")
         self._lay_out(origin)
 
@@ -65,14 +66,15 @@ class WizardWindow(QDialog):
 
     def _lay_out(self, origin: str) -> None:
         panes = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
-        panes.addWidget(_column(self.roles, _row(self.clear_button, self.swap_button, self.detect_button)))
-        panes.addWidget(self.preview)
-        panes.addWidget(_column(self.bones, self.assign_button))
+        left, right = QWidget(), QWidget()
+        left.setLayout(column(self.roles, row(self.clear_button, self.swap_button, self.detect_button)))
+        right.setLayout(column(self.bones, self.assign_button))
+        for pane in (left, self.preview, right):
+            panes.addWidget(pane)
         panes.setStretchFactor(1, 1)
         panes.setSizes([340, 560, 240])
-        footer = QHBoxLayout()
-        footer.addWidget(self.status, 1)
-        footer.addWidget(_row(self.undo_button, self.play_button, self.save_button, self.cancel_button))
+        footer = row(self.status, self.undo_button, self.play_button, self.save_button, self.cancel_button)
+        footer.setStretch(0, 1)
         layout = QVBoxLayout(self)
         layout.addWidget(theme.label(origin, wrap=True))
         layout.addWidget(panes, 1)
@@ -129,8 +131,8 @@ class WizardWindow(QDialog):
             self.humanoid = None
             self.play_button.setChecked(False)
             self._say(str(error), "warning")
-        for button in (self.save_button, self.play_button):
-            button.setEnabled(self.humanoid is not None)
+        for needs_humanoid in (self.save_button, self.play_button):
+            needs_humanoid.setEnabled(self.humanoid is not None)
         self.undo_button.setEnabled(len(self._drafts) > 1)
         self.roles.show_draft(self.draft)
         self.bones.show_draft(self.draft)
@@ -153,27 +155,3 @@ class WizardWindow(QDialog):
     def _say(self, text: str, role: str) -> None:
         self.status.setText(text)
         theme.set_role(self.status, role)
-
-
-def _button(text: str, tip: str, action: Callable[[], None]) -> QPushButton:
-    button = QPushButton(text, autoDefault=False)  # Enter belongs to the list of bones
-    button.setToolTip(theme.tip(tip))
-    button.clicked.connect(action)
-    return button
-
-
-def _row(*widgets: QWidget) -> QWidget:
-    return _box(QHBoxLayout(), widgets)
-
-
-def _column(*widgets: QWidget) -> QWidget:
-    return _box(QVBoxLayout(), widgets)
-
-
-def _box(layout: QHBoxLayout | QVBoxLayout, widgets: tuple[QWidget, ...]) -> QWidget:
-    box = QWidget()
-    box.setLayout(layout)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget)
-    return box
