@@ -36,18 +36,21 @@ sys.path.append(str(plugin))
 from tests.simulated_editor.editor import SimulatedEditor
 
 on_game_thread = set()
-def watch(event, arguments):
-    if event == "import" and threading.current_thread() is threading.main_thread():
-        on_game_thread.add(arguments[0])
-sys.addaudithook(watch)
+class Watcher:  # an audit hook would miss `from package import module`
+    def find_spec(self, name, *_):
+        if threading.current_thread() is threading.main_thread():
+            on_game_thread.add(name)
+sys.meta_path.insert(0, Watcher())
 
 with SimulatedEditor(folder, plugins=[plugin]) as editor:
-    at_start = sorted(sys.modules)
     (editor.project_dir / "Config" / "Mocara.json").write_text('{"bAutoStartSidecar": false}')
     editor.console('py Mocara.Generate("A person waves")')
     editor.run_until_idle()
-    import mocara.editor.fbx_export, mocara.editor.inspection
-    print(json.dumps([sorted(on_game_thread), sorted(sys.modules), at_start]))
+    source = plugin / "Python"
+    for file in (source / "mocara" / "editor").rglob("[!_]*.py"):
+        if not {"lab", "self_test"} & set(parts := file.relative_to(source).with_suffix("").parts):  # load their own
+            __import__(".".join(parts))
+    print(json.dumps([sorted(on_game_thread), sorted(sys.modules)]))
 """
 
 
@@ -69,12 +72,14 @@ def test_without_packages_it_starts_idle_and_generate_says_to_run_setup(tmp_path
 
 def test_packages_are_imported_off_the_game_thread_and_torch_not_at_all(set_up_machine, tmp_path):
     printed = subprocess.check_output([sys.executable, "-I", "-c", WATCHED_IMPORTS, PLUGIN, tmp_path])
-    on_game_thread, loaded, at_start = map(set, json.loads(printed))
-    heavy = {"numpy", "scipy", "pydantic", "mocara.motion.soma", "mocara.retarget.source"}
-    heavy |= {name for name in loaded if name.startswith(("mocara.motion", "mocara.retarget", "mocara.authoring"))}
-    heavy -= {*at_start, "mocara.authoring.job_row"}  # a job is listed at once, and its row needs no package
-    assert "numpy" in heavy and heavy <= loaded and "torch" not in loaded
-    assert "mocara.editor.clip_import" in on_game_thread and not heavy & on_game_thread
+    on_game_thread, loaded = map(set, json.loads(printed))
+    assert "numpy" in loaded and "torch" not in loaded and "mocara.editor.sequencer.generating" in on_game_thread
+    assert not {"numpy", "scipy", "pydantic"} & on_game_thread
+    layers = "mocara.motion", "mocara.retarget", "mocara.authoring"
+    light = ", ".join(name for name in on_game_thread & loaded if name.startswith(layers))
+    without_packages = [sys.executable, "-S", "-E", "-B", "-c", f"import {light}"]
+    imported = subprocess.run(without_packages, cwd=PLUGIN / "Python", capture_output=True, text=True)
+    assert imported.returncode == 0, f"Add it to editor/project.py's list. {imported.stderr}"
 
 
 def test_the_descriptor_is_of_an_editor_only_plugin_without_code():
