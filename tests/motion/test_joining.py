@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from devtools.game_clips.figures import loop_figures
 from mocara.motion import cycle_finding, cycles, rotations, seams, soma
 from mocara.motion.body import soma_body
 from mocara.motion.canvas import Canvas
@@ -18,6 +19,7 @@ from mocara.motion.metrics import measure
 from mocara.motion.splicing import splice
 from mocara.motion.stepping import with_missing_steps
 from mocara.motion.treadmill import with_treadmill_travel
+from mocara.retarget.recognition import recognise
 
 BODY = soma_body(soma.SOMA30)
 
@@ -64,9 +66,9 @@ def test_unrelated_motion_is_spliced_in_under_the_bar_and_nothing_else_changes(s
 
 
 def test_a_clip_that_is_merely_cut_misses_every_bar_of_a_loop(walk):
-    figures = cycles.loop_figures(cut(walk, slice(60, 110)), BODY)
-    assert figures.gap_mm > 100
-    assert figures.seam_ratio > 3
+    part = cut(walk, slice(60, 110))
+    assert loop_figures(part, recognise(part.skeleton))["gap_mm"] > 100
+    assert cycles.against_bar(part, BODY)[0] > 3
 
 
 def test_one_gait_cycle_is_found_in_a_long_walk(walk):

@@ -6,7 +6,6 @@ Nothing that the hips hang from may move.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,9 +13,8 @@ from mocara.motion import seams
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
-from mocara.motion.contacts import contacts_of
 from mocara.motion.frames import changed, changes, cut, ease, hips_m, in_a_row, with_hips_shifted
-from mocara.motion.in_place import travel_m, with_travel
+from mocara.motion.in_place import travel_m
 
 _SOLVER_REACH_S = 1.5  # how far the end of a clip is felt by clean-up
 _TRAVEL_REACH_S = 6.0  # and by the smoothing of travel
@@ -96,24 +94,3 @@ def path_m(loop: Clip, hips: int, steady: bool = False) -> Floats:
     lead = round(_TRAVEL_REACH_S * loop.fps)
     smooth_m = travel_m(sway_m[np.arange(-lead, period + lead) % period], loop.fps)[lead : lead + period]
     return line_m + smooth_m[np.arange(len(loop)) % period]
-
-
-@dataclass(frozen=True)
-class LoopFigures:
-    gap_mm: float  # of the joint that is furthest from repeating, apart from the stride
-    seam_ratio: float  # up to 1 meets the bar
-    seam_skate_cm_s: float  # of the fastest planted ankle or toe, into the seam or out of it
-
-
-def loop_figures(clip: Clip, body: Body) -> LoopFigures:
-    """For any clip that is played as a loop, with or without root motion."""
-    clip = with_travel(clip)
-    positions_m = cut(clip, [0, -1]).positions_m[:, body.solid_joints]
-    whole_m = stride_m(clip, body.hips)
-    gap_m = np.linalg.norm(positions_m[1] - positions_m[0] - whole_m, axis=-1).max()
-    across = lapped(clip, body.hips, np.arange(-1, 2))
-    steps_m = np.linalg.norm(np.diff(across.positions_of_m(body.contact_joints), axis=0), axis=-1)
-    planted = contacts_of(clip, body)[[-2, 0]]
-    return LoopFigures(
-        1000 * float(gap_m), float(against_bar(clip, body)[0]), 100 * clip.fps * float(steps_m[planted].max(initial=0))
-    )
