@@ -1,5 +1,6 @@
 """`mocara lab`."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -12,6 +13,11 @@ import typer
 from mocara.commands.options import RIG_HELP, FolderOption, MappingOption
 from mocara.runtime.errors import InputError
 from mocara.runtime.settings import output_dir
+
+_WITHOUT_QT = (
+    *("authoring.source_motion", "authoring.posing.autopose", "authoring.brief", "authoring.clip_edits"),
+    *("motion.mannequin", "runtime.worker_link", "runtime.doctor", "runtime.stages"),
+)
 
 
 def lab(
@@ -29,14 +35,18 @@ def lab(
     folder = out.expanduser().resolve() if out else output_dir(None)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --out a folder.")
+    gc.disable()  # imports make no garbage, and looking for it takes a tenth of the start
     target = None
     if character:
         from mocara.authoring.character_files import open_character
 
         target = open_character(character.expanduser(), mapping)
 
-    # SciPy first: once Qt is loaded, its import hook reads the source of every module that follows.
-    import_module("mocara.authoring.source_motion")
+    # These first: once Qt is loaded, its import hook reads the source of every module that follows.
+    for module in _WITHOUT_QT:
+        import_module(f"mocara.{module}")
     from mocara.lab.alone import run_alone
 
+    gc.freeze()
+    gc.enable()
     return run_alone(folder, target)

@@ -17,11 +17,13 @@ from mocara.lab.clip_form import ClipChoice, Form
 from mocara.lab.context import Context
 from mocara.lab.generating import Generating
 from mocara.lab.playback import Playback
+from mocara.lab.posing import Posing
 from mocara.lab.takes import Takes
 from mocara.lab.widgets import Number
 from mocara.motion import soma
 
 T = TypeVar("T")
+_UNAPPLIED = "The shown take is used without its pose keys. To keep them, first apply AutoPose or regenerate."
 
 
 class ClipTools(QObject):
@@ -29,13 +31,14 @@ class ClipTools(QObject):
         self,
         context: Context,
         briefing: Briefing,
+        posing: Posing,
         takes: Takes,
         generating: Generating,
         playback: Playback,
         window: QWidget,
     ) -> None:
         super().__init__(context)
-        self._context, self._briefing, self._takes = context, briefing, takes
+        self._context, self._briefing, self._posing, self._takes = context, briefing, posing, takes
         self._generating, self._playback, self._window = generating, playback, window
 
     def redo(self) -> None:
@@ -102,6 +105,8 @@ class ClipTools(QObject):
         """`prepare` reads the form, and gives the work for a thread."""
         closed: list[int] = []
         form.finished.connect(closed.append)
+        if self._posing.has_unapplied_keys:
+            form.problem.setText(_UNAPPLIED)
 
         def done(result: T) -> None:
             if not closed:

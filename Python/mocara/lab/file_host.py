@@ -10,6 +10,7 @@ from mocara.authoring.originals import Original
 from mocara.lab.background import in_thread
 from mocara.lab.host import Character, Export, MenuEntry, Track
 from mocara.motion.clip import Clip
+from mocara.retarget.source import SOMA
 from mocara.runtime import stages
 from mocara.runtime.errors import InputError
 from mocara.runtime.host import Host
@@ -17,6 +18,8 @@ from mocara.runtime.worker_link import WorkerLink
 
 if TYPE_CHECKING:
     from mocara.authoring.character_files import CharacterFile
+
+_DEFAULT = "Default figure"
 
 
 class FileHost:
@@ -28,8 +31,8 @@ class FileHost:
         self._given = character
 
     def character(self) -> Future[Character]:
-        name = self._given.rig.stem if self._given else "Default figure"
-        return in_thread(lambda: Character(name, self._file.humanoid))
+        given = self._given
+        return in_thread(lambda: Character(given.rig.stem, given.humanoid) if given else Character(_DEFAULT, SOMA))
 
     def set_up(self, model: str | None, say: Callable[[str], None]) -> Future[None]:
         def run_stages() -> None:
@@ -76,9 +79,9 @@ class FileHost:
 
     @cached_property
     def _file(self) -> "CharacterFile":
-        from mocara.authoring.character_files import SOMA, open_character
+        from mocara.authoring import character_files  # slow to import, and needed only to save
 
-        return self._given or open_character(Path(SOMA))
+        return self._given or character_files.open_character(Path(character_files.SOMA))
 
     def _write(self, clip: Clip, path: Path) -> str:
         self._file.write(clip, path)

@@ -59,8 +59,8 @@ class Menus(QObject):
             _add(clip, "Start on a Pose…", tools.start_on_pose),
             _add(clip, "End on a Pose…", tools.end_on_pose),
             clip.addSeparator(),
-            _add(clip, "Locomotion Set…", window.batches.locomotion),
-            _add(clip, "Import Shot List…", window.batches.shot_list),
+            _add(clip, "Locomotion Set…", lambda: window.batches.locomotion()),
+            _add(clip, "Import Shot List…", lambda: window.batches.shot_list()),
         ]
 
         if in_editor:

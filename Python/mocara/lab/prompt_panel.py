@@ -22,6 +22,10 @@ PROMPT_HELP = (
 _TRANSITION_TIP = (
     "Frames that blend one beat into the next. More suit very different neighbours, but can flatten the later prompt."
 )
+_TRACK_HELP = (
+    "Drag its sections below, or double-click one for its prompt. Generate tries the prompts without the track's pins. "
+    "For those, right-click the timeline and choose Generate with Kimodo."
+)
 _UNDO_LABELS = {"prompt": "Typing", "seconds": "Duration", "left_hand": "Hand Pose", "right_hand": "Hand Pose"}
 
 
@@ -57,8 +61,7 @@ class PromptPanel(QWidget):
         self._beats = panel(column(self._beat_column, row(self.add_segment, None, self.total)))
         self.track_name = theme.label(wrap=True)
         self.back = button("Back to Beats", "Stop showing the Sequencer track.", self.beats_wanted.emit)
-        track_help = "Drag its sections below, double-click one for its prompt, or right-click for the Mocara menu."
-        self._track = panel(column(self.track_name, theme.label(track_help, "dim", wrap=True), row(self.back, None)))
+        self._track = panel(column(self.track_name, theme.label(_TRACK_HELP, "dim", wrap=True), row(self.back, None)))
 
         self.conditions = {field: _Condition(briefing, field) for field in ("edit", "start_pose", "end_pose", "travel")}
         self.seed_is_fixed = check_box("Seed", "The same seed gives the same takes. Unticked, one is drawn.")

@@ -1,13 +1,14 @@
 """The Animation Lab's window: it makes the parts, lays them out and joins them."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QIcon, QImage
 from PySide6.QtWidgets import QMainWindow, QSplitter, QTabWidget, QWidget
 
 from mocara.lab import theme
-from mocara.lab.batches import Batches
 from mocara.lab.briefing import Briefing
 from mocara.lab.clip_tools import ClipTools
 from mocara.lab.context import Context
@@ -30,6 +31,9 @@ from mocara.lab.viewport.widget import Viewport
 from mocara.lab.widgets import Line, column, open_once, panel, scrolling
 from mocara.lab.worker_badge import WorkerBadge
 from mocara.runtime.paths import resources_dir
+
+if TYPE_CHECKING:
+    from mocara.lab.batches import Batches
 
 _WISHED_SIZE_PX = QSize(1560, 920)
 _FRAME_PX = QSize(0, 32)  # the title bar
@@ -56,8 +60,9 @@ class LabWindow(QMainWindow):
             context, self.jobs, self.briefing, self.posing, self.takes, self.library, self.playback
         )
         self.saving = Saving(context, self.takes, self.library, self.posing, self)
-        self.clip_tools = ClipTools(context, self.briefing, self.takes, self.generating, self.playback, self)
-        self.batches = Batches(context, self.jobs, self)
+        self.clip_tools = ClipTools(
+            context, self.briefing, self.posing, self.takes, self.generating, self.playback, self
+        )
         self.track_editing = TrackEditing(context, self.briefing, self.posing, self)
 
         self.prompt_panel = PromptPanel(self.briefing)
@@ -75,6 +80,12 @@ class LabWindow(QMainWindow):
         self._starting = QTimer(context, singleShot=True, interval=_START_AFTER_MS)
         self._starting.timeout.connect(self._start)
         self._starting.start()
+
+    @cached_property
+    def batches(self) -> "Batches":
+        from mocara.lab.batches import Batches  # slow to import, and seldom used
+
+        return Batches(self.context, self.jobs, self)
 
     @property
     def is_settled(self) -> bool:
@@ -174,6 +185,7 @@ class LabWindow(QMainWindow):
         self.prompt_panel.beats_wanted.connect(self.track_editing.leave)
         self.jobs.changed.connect(self._show_job)
         self.jobs.progressed.connect(self._show_progress)
+        self.takes.changed.connect(self._show_empty_text)
         self.takes.offered.connect(lambda: self.tabs.setCurrentWidget(self.takes_panel))
         self.badge.kimodo_wanted.connect(self.banner.offer_kimodo)
         self.banner.installed.connect(self.badge.warm_up)
@@ -187,8 +199,12 @@ class LabWindow(QMainWindow):
         self._progress_line = ""
         self.prompt_panel.show_job(self.jobs.current is not None, self.jobs.busy)
         self.posing.set_busy(self.jobs.busy)
-        self.viewport.set_empty_text("Generating…" if self.jobs.current else _FIRST_STEP)
+        QTimer.singleShot(0, self, self._show_empty_text)  # by then, a job that ended has offered its takes
         self.badge.refresh()
+
+    def _show_empty_text(self) -> None:
+        idle = "Loading…" if self.takes.opening else _FIRST_STEP
+        self.viewport.set_empty_text("Generating…" if self.jobs.current else idle)
 
     def _show_progress(self, stage: str, done: float) -> None:
         self.prompt_panel.progress.setValue(round(done * self.prompt_panel.progress.maximum()))

@@ -1,7 +1,7 @@
 """Finding the planted feet of a clip that does not say where they are."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage at its first use
 
 from mocara.motion.arrays import Bools
 from mocara.motion.body import Body
@@ -23,7 +23,7 @@ def contacts_of(clip: Clip, body: Body) -> Bools:
     feet_m = clip.positions_of_m(body.contact_joints)
     window = 2 * round(_STEADY_S * clip.fps / 2 - 0.25) + 1
     speeds_m_s = np.linalg.norm(velocities_m_s(feet_m, clip.fps), axis=-1)
-    slow = ndimage.median_filter(speeds_m_s, (window, 1), mode="nearest") < _MAX_SPEED_LEGS_S * body.leg_length_m
+    slow = scipy.ndimage.median_filter(speeds_m_s, (window, 1), mode="nearest") < _MAX_SPEED_LEGS_S * body.leg_length_m
     highest_m = body.standing_heights_m + np.tile(_MAX_LIFT_LEGS, 2) * body.leg_length_m
     low, contacts = feet_m[..., 1] < highest_m, np.zeros_like(slow)
     for joint in range(len(highest_m)):

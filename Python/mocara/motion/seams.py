@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage at its first use
 from scipy.linalg import solveh_banded
 
 from mocara.motion.arrays import Bools, Floats, Ints
@@ -55,7 +55,7 @@ def softened(clip: Clip, frames: Sequence[int], firmness_s: float, held: Bools |
 
 
 def _distances_s(frames: Sequence[int], clip: Clip) -> Floats:
-    return ndimage.distance_transform_edt(~np.isin(np.arange(len(clip)), frames)) / clip.fps
+    return scipy.ndimage.distance_transform_edt(~np.isin(np.arange(len(clip)), frames)) / clip.fps
 
 
 @dataclass(frozen=True)

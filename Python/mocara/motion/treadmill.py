@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage at its first use
 
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
@@ -28,7 +28,7 @@ def with_treadmill_travel(clip: Clip, body: Body) -> Clip:
     lowest, steps = lifts_m.argmin(axis=1), np.arange(len(lifts_m))
     down = np.flatnonzero(lifts_m.min(axis=1) < lifts_m.min() + _LOW_LEGS * body.leg_length_m)
     slides_m = (np.diff(feet_m, axis=0)[steps, lowest] * (1, 0, 1))[down]
-    usual_m = ndimage.median_filter(slides_m, (2 * round(_STEADY_S * clip.fps / 2) + 1, 1), mode="reflect")
+    usual_m = scipy.ndimage.median_filter(slides_m, (2 * round(_STEADY_S * clip.fps / 2) + 1, 1), mode="reflect")
     along = np.sum(usual_m * (slides_m - 0.5 * usual_m), axis=-1) > 0
     speed_m_s = np.median(np.linalg.norm(usual_m, axis=-1)) * clip.fps
     if speed_m_s < _SLIDING_LEGS_S * body.leg_length_m or along.mean() < _ONE_WAY:

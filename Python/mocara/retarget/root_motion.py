@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage at its first use
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
@@ -77,9 +77,9 @@ def heading_rad(hips_turns: Floats, fps: float) -> Floats:
     uprightness = hips_turns[:, 1, 1]
     level = np.abs(hips_turns[:, 1, 0]) < np.sin(np.radians(_LEVEL_HIPS_DEG))
     lying = level & (uprightness > np.cos(np.radians(_LYING_DEG)))
-    settled = ndimage.binary_opening(lying, np.ones(max(round(_SETTLED_S * fps), 1)))  # as in a crawl
+    settled = scipy.ndimage.binary_opening(lying, np.ones(max(round(_SETTLED_S * fps), 1)))  # as in a crawl
     facing = (uprightness > np.cos(np.radians(_UPRIGHT_DEG))) | settled
-    known = np.flatnonzero(ndimage.minimum_filter1d(facing, 2 * round(_LEAD_IN_S * fps) + 1))
+    known = np.flatnonzero(scipy.ndimage.minimum_filter1d(facing, 2 * round(_LEAD_IN_S * fps) + 1))
     known = known if len(known) else uprightness.argmax(axis=0, keepdims=True)
     return low_pass(np.interp(np.arange(len(hips_turns)), known, np.unwrap(twists_rad[known])), fps, _HEADING_CUTOFF_HZ)
 

@@ -142,6 +142,10 @@ def test_autopose_and_the_grip_each_make_a_new_take(lab, tmp_path):
     lab.press("Ctrl+S")
     lab.name_file("Save As", tmp_path / "early.bvh")
     lab.until(lambda: "pose keys are not in it" in lab.status)
+    lab.menu("Clip", "Start on a Pose…")
+    form = lab.dialog("Start on a Pose")
+    assert "without its pose keys" in form.problem.text()
+    lab.answer(form, "Cancel")
 
     lab.run(lab.pose.autopose)
     np.testing.assert_allclose(hand_m(lab.take, 15) - hand_m(first, 15), (0, 0.2, 0), atol=0.002)

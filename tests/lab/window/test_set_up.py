@@ -1,5 +1,6 @@
 import json
 import runpy
+import subprocess
 import sys
 from concurrent.futures import Future
 
@@ -98,6 +99,11 @@ def test_a_settings_file_that_is_not_understood_is_never_replaced(open_lab, no_w
 def test_the_command_refuses_bad_options_in_one_line(tmp_path):
     assert "--character" in refusal("lab", "--mapping", "bones.json", cwd=tmp_path)
     assert "hero.glb" in refusal("lab", "--character", "hero.glb", cwd=tmp_path)
+
+
+def test_the_window_opens_without_the_packages_that_it_seldom_needs():
+    code = "import sys, mocara.lab.alone; sys.exit(any(map(sys.modules.get, ('scipy.ndimage', 'PIL'))))"
+    assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE_DIR.parent).returncode == 0
 
 
 def test_the_command_says_how_to_get_qt(monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage at its first use
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
@@ -53,8 +53,8 @@ def floors_m(
             foot = body.contact_joints[2 * side : 2 * side + 2]
             drops_m[stance, foot] = drops_m[stance, foot].max(axis=0)
         wide, ramp = (2 * round(seconds * clip.fps) + 1 for seconds in (_LOWERED_S, _RAMP_S))
-        widened_m = ndimage.maximum_filter1d(drops_m[:, lowered], wide, axis=0)
-        drops_m[:, lowered] = ndimage.uniform_filter1d(widened_m, ramp, axis=0)
+        widened_m = scipy.ndimage.maximum_filter1d(drops_m[:, lowered], wide, axis=0)
+        drops_m[:, lowered] = scipy.ndimage.uniform_filter1d(widened_m, ramp, axis=0)
     return level_m - drops_m
 
 
@@ -80,7 +80,7 @@ def lift_toe_tips(clip: Clip, body: Body, floors_m: Floats, held_frames: Ints) -
     )
     lifts_rad = np.clip(wanted_rad - pitches_rad, 0, _MOST_TOE_BEND_RAD)
     if len(held_frames):
-        away, (nearest,) = ndimage.distance_transform_edt(
+        away, (nearest,) = scipy.ndimage.distance_transform_edt(
             ~np.isin(np.arange(len(clip)), held_frames), return_indices=True
         )
         lifts_rad = np.maximum(
