@@ -42,6 +42,18 @@ def test_the_stored_form_is_that_of_version_1(tmp_path):
     assert json.loads((tmp_path / "new.keys").read_bytes()) == json.loads(BASELINE.read_bytes())
 
 
+def test_two_labs_on_one_take_keep_each_others_keys(tmp_path):
+    take = made_up_take(tmp_path)
+    first, second, foot = edited(take), opened(take), PoseKey("LeftFoot", 40)
+
+    second.edit((HAND, HEAD), PATH)
+    second.save()
+    first.edit((foot,), ())
+    first.save()
+
+    assert opened(take).edits == Edits((HEAD, foot), PATH)
+
+
 def test_the_history_takes_no_notice_of_saved_keys(tmp_path):
     add_take(tmp_path, 1)
     edited(made_up_take(tmp_path))

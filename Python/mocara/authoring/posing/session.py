@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from mocara.authoring.posing.edits import Edits, edits_path, read_edits, write_edits
-from mocara.authoring.posing.keys import Keys
+from mocara.authoring.posing.keys import Keys, with_key
 from mocara.authoring.posing.refining import Refinement
 from mocara.authoring.posing.take import PoseTake
 from mocara.authoring.posing.waypoints import Waypoints
@@ -26,6 +26,7 @@ class Session:
         self.edits = Edits()
         self.problem: str | None = None  # why the shown take's edits could not be read
         self._home: Path | None = None
+        self._saved = Edits()  # as this session last read or wrote them
         self._sharing: dict[Path, Edits] = {}  # the generations that these keys go with, and what each has met
         self._left_previews: dict[Path, Edits] = {}
 
@@ -67,8 +68,9 @@ class Session:
     def save(self) -> None:
         if self._home:
             edits = self._with_own_keys(self._sharing[self._home])
-            if edits != Edits() or self._home.exists():
-                write_edits(self._home, edits)
+            if (exists := self._home.exists()) or edits != Edits():
+                write_edits(self._home, _merged(self._saved, edits, read_edits(self._home)) if exists else edits)
+            self._saved = edits
 
     def _with_own_keys(self, edits: Edits) -> Edits:
         return replace(edits, keys=self.edits.keys, waypoints=self.edits.waypoints)
@@ -76,4 +78,16 @@ class Session:
     def _start(self, path: Path | None, edits: Edits, kept: bool) -> None:
         previews = {each: self._with_own_keys(had) for each, had in self._sharing.items() if each != self._home}
         self._left_previews |= previews
+        self._saved = edits
         self.edits, self._home, self._sharing = edits, path if kept else None, {path: edits} if path else {}
+
+
+def _merged(before: Edits, own: Edits, stored: Edits) -> Edits:
+    """This session's changes, on top of those that another Lab has stored since."""
+    if stored == before:
+        return own
+    removed = set(before.keys) - set(own.keys)
+    keys = tuple(key for key in stored.keys if key not in removed)
+    for key in set(own.keys) - set(before.keys):
+        keys = with_key(keys, key)
+    return replace(own, keys=keys, waypoints=stored.waypoints if own.waypoints == before.waypoints else own.waypoints)

@@ -120,6 +120,7 @@ def _lab(mesh_path: str = "", *, show_unseen: bool = True) -> "Steps[LabWindow]"
         host.choose_mesh(mesh_path)
         _window = LabWindow(host)
         _window.destroyed.connect(tracks.forget)
+        _window.destroyed.connect(lambda: None if qt_host.is_open(_window) else host.release())
     elif mesh_path and host.choose_mesh(mesh_path):
         _window.reload_character()
     qt_host.show(_window)

@@ -43,6 +43,11 @@ class EditorHost:
         self._chosen_mesh, self._setting_when_chosen = path.partition(".")[0], None
         return earlier != self._chosen_mesh
 
+    def release(self) -> None:
+        """The editor will not plainly delete a mesh that Python holds."""
+        self._target, self._latest_search = None, object()
+        self._preview.cast(None)
+
     def character(self) -> Future[Character]:
         return promised(self._character())
 
