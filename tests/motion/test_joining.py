@@ -73,7 +73,7 @@ def test_a_clip_that_is_merely_cut_misses_every_bar_of_a_loop(walk):
 
 def test_one_gait_cycle_is_found_in_a_long_walk(walk):
     lap = cycle_finding.straightened(cycle_finding.best_gait_cycle(walk, BODY))
-    down = cycle_finding.feet_down(lap, BODY)
+    down = cycle_finding.standing(lap, BODY)
     assert (down[1:] & ~down[:-1]).sum(axis=0).tolist() == [1, 1]
     assert cycle_finding.mismatch_m(lap, BODY) < 0.06
 

@@ -40,7 +40,7 @@ def made(request: Request, walk: Clip, rig: Humanoid) -> Clip:
         return cycles.lapped(walk, 0, np.arange(sum(segment.frame_count for segment in plan.segments)))
 
     take = timed("in the worker", lambda: shaped_take(request, plan_of(request, np.zeros((1, 1))), sample)).as_played
-    motion = SourceMotion(take, TakePins(), joins=TakeJoins(request, take) if request.is_joined else None)
+    motion = SourceMotion(take, TakePins(), joins=TakeJoins(request, take) if request.loop or request.edit else None)
     return timed(f"on {len(rig.skeleton)} bones", lambda: motion.on(rig)).clip
 
 

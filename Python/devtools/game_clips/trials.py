@@ -23,8 +23,10 @@ from mocara.authoring.source_motion import SourceMotion
 from mocara.engine.plan import Plan, plan_of
 from mocara.motion import soma
 from mocara.motion.clip import Clip
+from mocara.motion.cycles import stride_m
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut, moved
+from mocara.motion.in_place import with_travel
 from mocara.retarget.character import Humanoid
 from mocara.retarget.root_motion import root_track_of
 from mocara.retarget.source import SOMA
@@ -56,7 +58,7 @@ ACTIONS = (
     "A clerk walks a few steps ahead",
     "A soldier turns to the left",
 )
-STYLES = ("", "like a zombie", "tired and elderly")
+STYLES = ("", "like a zombie", "limping on a hurt leg")
 _RIGS = ("ue5_manny", "mixamo_xbot", "metahuman_m_med_nrw", "vroid")
 _BVH_FILES = ("accad_walk", "character_creator_walk", "cmu_motionbuilder", "mixamo_names", "pymo_walk", "rokoko_dance")
 
@@ -196,13 +198,15 @@ def _alike(first: Clip, second: Clip, on: Humanoid) -> Iterator[Clip]:
 def locomotion(bench: Bench) -> Iterator[Result]:
     style, rig = STYLES[bench.seed % len(STYLES)], bench.rigs[bench.seed % len(bench.rigs)]
     fields = {"seed": bench.seed, "in_place": bench.seed % 2 == 1}
-    for member in locomotion_set(style, (0.8, 1.5, 3.5), range(-135, 181, 45), rig, "Move", **fields):
+    for member in locomotion_set(style, (0.8, 1.5, 3.5, 5.5), range(-135, 181, 45), rig, "Move", **fields):
         take = bench.run(member.request)
         for fps in (30, 24):
             clip = final_clip(take, rig, fps).clip
             found = figures.loop_figures(clip, rig) | {"movement_m_s": figures.movement_m_s(clip, rig)}
             if member.speed_cm_s:
                 found |= figures.gait_figures(clip, rig, member.speed_cm_s, member.direction_deg)
+            else:
+                found["idle_travel_m"] = float(np.linalg.norm(stride_m(with_travel(clip), rig.body.hips)))
             yield Result(f"Locomotion at {fps}", f"{member.name} {style}", clip, found)
 
 

@@ -59,8 +59,8 @@ def locomotion_set(
     if not 0 < len(speeds) * len(directions) <= MAX_LOOPS:
         raise InputError(f"Give speeds and directions that make from 1 to {MAX_LOOPS} loops.")
 
-    idle = parse_request({"duration": _SECONDS} | fields | {"prompt": _prompt("stands idle", style), "loop": True})
-    idle = idle.seeded()
+    standing = {"prompt": _prompt("stands idle", style), "loop": True, "travel": {"speed": 0}}
+    idle = parse_request({"duration": _SECONDS} | fields | standing).seeded()
     members = [Member(name, "Idle", 0.0, 0.0, idle)]
     for cm_s, speed_m_s in speeds.items():
         for whole_deg, angle_deg in directions.items():

@@ -53,9 +53,9 @@ class Beat(Strict):
 
 
 class Travel(Strict):
-    """The pace of a loop that is one gait cycle."""
+    """The pace of a loop that is one gait cycle. Without speed it is an idle, of the length asked for."""
 
-    speed: Annotated[Number, Field(ge=MIN_SPEED_M_S, le=MAX_SPEED_M_S)]  # in metres a second, on SOMA
+    speed: Annotated[Number, Field(ge=0, le=MAX_SPEED_M_S)]  # in metres a second, on SOMA
     direction: Annotated[Number, Field(ge=-180, le=180)] = 0.0  # in degrees from where it faces; 90 is to its right
 
     def velocity_m_s(self, heading_rad: float) -> tuple[float, float, float]:
@@ -110,9 +110,11 @@ class Request(Strict):
         return self.edit.soma.start if self.edit else 0
 
     @property
-    def is_joined(self) -> bool:
-        """Whether its ends or seams must meet something."""
-        return self.loop or any((self.start_pose, self.end_pose, self.edit))
+    def new_frames(self) -> range:
+        """Those that can be pinned. The others are kept from a clip or a pose."""
+        ends_on_a_pose = bool(self.end_pose or (self.loop and self.start_pose))
+        stop = self.edit.soma.stop if self.edit else self.frame_count - ends_on_a_pose
+        return range(self.first_new_frame + bool(self.start_pose), stop)
 
     @property
     def names_hands(self) -> bool:
@@ -160,6 +162,8 @@ class Request(Strict):
     def _loop_problem(self) -> str | None:
         if self.travel and (not self.loop or self.constraints or self.start_pose or len(self.beats) > 1):
             return "travel: it needs loop and one prompt, and cannot go with constraints or a start pose"
+        if self.travel and 0 < self.travel.speed < MIN_SPEED_M_S:
+            return f"travel.speed: it must be 0, or at least {MIN_SPEED_M_S} m/s"
         if self.loop and self.end_pose:
             return "end_pose: a loop ends on its first pose, so give only a start pose"
         if self.loop and self.frame_count < MIN_LOOP_SECONDS * FRAMES_PER_SECOND:
@@ -181,9 +185,7 @@ class Request(Strict):
         return None
 
     def _pin_on_a_kept_frame(self) -> str | None:
-        first = self.first_new_frame + bool(self.start_pose)
-        ends_on_a_pose = bool(self.end_pose or (self.loop and self.start_pose))
-        last = (self.edit.soma.stop if self.edit else self.frame_count - ends_on_a_pose) - 1
+        first, last = self.new_frames.start, self.new_frames.stop - 1
         for index, constraint in enumerate(self.constraints):
             if outside := [frame for frame in constraint.frame_indices if not first <= frame <= last]:
                 return (

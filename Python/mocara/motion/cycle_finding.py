@@ -11,7 +11,7 @@ from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of, runs
-from mocara.motion.frames import cut, moved, sampled
+from mocara.motion.frames import moved, sampled
 
 MOST_RETIMING = 4 / 3  # faster or slower
 _AHEAD_S = 0.1  # speeds count as how far they take a joint in this time
@@ -19,9 +19,7 @@ _AHEAD_S = 0.1  # speeds count as how far they take a joint in this time
 _RETIMING_COST_M = 0.2  # for a factor of e
 _TURN_COST_M = 0.05  # for a radian
 _IDLING_COST_M = 0.2  # for leaving out all the movement
-_GAIT_S = 0.4, 2.4
 _SHORTEST_SWING_FRAMES = 5
-_ODD_GAIT_COST_M = 0.3  # for each step of a foot more or fewer than one
 _ON_THE_SPOT_M, _DRIFT_M_S = 0.2, 0.1
 _STRAIGHT_RAD = np.radians(25)  # travel this near to forward, back or sideways is meant to be that
 _LATE_START_COST = 0.15  # of the bar, for starting half a lap away
@@ -37,29 +35,17 @@ def best_lap(take: Clip, body: Body, frame_count: int) -> Clip:
     """A part whose ends are alike and which holds the take's action, retimed to that many frames."""
     period = frame_count - 1
     shortest = max(int(np.ceil(period / MOST_RETIMING)), period - (len(take) - frame_count))
-    starts, ends = _spans(len(take), shortest, int(period * MOST_RETIMING))
+    starts, ends = spans(len(take), shortest, int(period * MOST_RETIMING))
     speeds = np.linalg.norm(np.diff(take.positions_of_m(body.main_joints), axis=0), axis=-1).mean(axis=1)
     covered = np.concatenate([[0], np.cumsum(speeds)])
     movement = (covered[ends] - covered[starts]) / np.maximum(ends - starts, period)
-    costs_m = _mismatches_m(take, body, starts, ends) + _RETIMING_COST_M * np.abs(np.log((ends - starts) / period))
+    costs_m = mismatches_m(take, body, starts, ends) + _RETIMING_COST_M * np.abs(np.log((ends - starts) / period))
     best = (costs_m + _IDLING_COST_M * (1 - movement / max(movement.max(), 1e-9))).argmin()
     return sampled(take, np.linspace(starts[best], ends[best], frame_count), take.fps)
 
 
-def best_gait_cycle(take: Clip, body: Body) -> Clip:
-    """One step of each foot, at its own pace."""
-    shortest, longest = (min(round(seconds * take.fps), len(take) - 1) for seconds in _GAIT_S)
-    starts, ends = _spans(len(take), shortest, longest)
-    down = feet_down(take, body)
-    landings = np.concatenate([np.zeros((1, 2)), np.cumsum(down[1:] & ~down[:-1], axis=0)])
-    on_the_seam = down[starts] & ~down[ends - 1]
-    odd_steps = np.abs(landings[ends - 1] - landings[starts] + on_the_seam - 1).sum(axis=1)
-    best = (_mismatches_m(take, body, starts, ends) + _ODD_GAIT_COST_M * odd_steps).argmin()
-    return cut(take, slice(starts[best], ends[best] + 1))
-
-
-def feet_down(clip: Clip, body: Body) -> Bools:
-    """`[T, 2]`, left and right, without flickers."""
+def standing(clip: Clip, body: Body) -> Bools:
+    """`[T, 2]`, left and right: from contacts alone, as the feet of a raw take still slide and hover."""
     return _unbroken(_down(contacts_of(clip, body)), "nearest")
 
 
@@ -77,7 +63,7 @@ def natural_stride_m(clip: Clip, body: Body) -> Floats:
     """None if the clip only drifts, or never lifts a foot: a loop on the spot must not creep away."""
     stride_m = cycles.stride_m(clip, body.hips)
     drift_m = max(_ON_THE_SPOT_M, _DRIFT_M_S * len(clip) / clip.fps)
-    rooted = feet_down(clip, body).all(axis=0).any()
+    rooted = standing(clip, body).all(axis=0).any()
     return np.zeros(3) if rooted or np.linalg.norm(stride_m) < drift_m else stride_m
 
 
@@ -95,7 +81,7 @@ def calmest_frame(loop: Clip, body: Body) -> int:
     """Where a seam would show least, with a foot down if there is one, and near the start if that is as good."""
     period = len(loop) - 1
     away = 1 - np.abs(2 * np.arange(period) / period - 1)
-    in_the_air = ~feet_down(loop, body)[:-1].any(axis=1)
+    in_the_air = ~standing(loop, body)[:-1].any(axis=1)
     roughness = ndimage.maximum_filter1d(cycles.against_bar(loop, body), 3, mode="wrap")
     return int((roughness + _LATE_START_COST * away + in_the_air).argmin())
 
@@ -104,7 +90,7 @@ def left_stance_frame(loop: Clip, body: Body) -> int:
     """The middle of the left foot's longest stance; or, if it has none, where that foot is slowest."""
     period = len(loop) - 1
     twice = cycles.lapped(loop, body.hips, np.arange(2 * period + 1))
-    stances = [run for run in runs(feet_down(twice, body)[:, 0]) if run.stop - run.start < period]
+    stances = [run for run in runs(standing(twice, body)[:, 0]) if run.stop - run.start < period]
     if not stances:
         ankle_m = loop.positions_of_m([body.legs[0].end])[:, 0]
         return int(np.linalg.norm(np.diff(ankle_m, axis=0), axis=-1).argmin())
@@ -139,14 +125,15 @@ def _unbroken(down: Bools, mode: Literal["nearest", "wrap"]) -> Bools:
     return ndimage.grey_closing(down, (_SHORTEST_SWING_FRAMES, 1), mode=mode)
 
 
-def _spans(frame_count: int, shortest: int, longest: int) -> tuple[Ints, Ints]:
+def spans(frame_count: int, shortest: int, longest: int) -> tuple[Ints, Ints]:
     """The first and last frame of every part whose period is within these."""
     starts, periods = np.meshgrid(np.arange(frame_count - shortest), np.arange(shortest, min(longest, frame_count) + 1))
     inside = starts + periods < frame_count
     return starts[inside], (starts + periods)[inside]
 
 
-def _mismatches_m(take: Clip, body: Body, starts: Ints, ends: Ints) -> Floats:
+def mismatches_m(take: Clip, body: Body, starts: Ints, ends: Ints) -> Floats:
+    """How far each of these parts is from ending as it starts."""
     headings_rad = soma.heading_rad(take)
     turns_rad = np.abs(rotations.wrap_rad(headings_rad[ends] - headings_rad[starts]))
     return _distances_m(_states_m(take, body, headings_rad), starts, ends) + _TURN_COST_M * turns_rad

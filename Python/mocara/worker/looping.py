@@ -12,7 +12,7 @@ import numpy as np
 from mocara.authoring.request import Request
 from mocara.authoring.take_review import with_requested_hands
 from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment
-from mocara.motion import cycle_finding, cycles, soma
+from mocara.motion import cycle_finding, cycles, gait, soma
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import soma_body
 from mocara.motion.canvas import CONTEXT_FRAMES, Canvas
@@ -20,7 +20,7 @@ from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
 from mocara.motion.facing import with_chest_facing
 from mocara.motion.frames import cut, in_a_row, moved
-from mocara.motion.pins import PathPin, Pin, moved_pins
+from mocara.motion.pins import PathPin, Pin, moved_pins, pose_pin
 from mocara.worker.filling import Sample, fill, resized
 
 _BODY = soma_body(soma.SOMA77)
@@ -29,28 +29,41 @@ _LEAST_FRAMES = 105
 _NEAR_ENOUGH_M = 0.1  # clean-up closes a smaller mismatch unseen
 _RETURN_FRAMES = 45
 _FIRST_PASS_SHARE = 0.8
+_PROMPT_SHARES = 1, 0.4, 0
+_IDLE_SWAY_M = 0.2
+_IDLE_POSE_FRAMES = 40
 
 
 def loop_take(request: Request, plan: Plan, sample: Sample) -> Clip:
     if plan.pins or len(plan.segments) > 1:
         return _timed_loop(request, plan, sample)
-    if request.travel:
-        loop = _gait_cycle(np.array(request.travel.velocity_m_s(plan.first_heading_rad)), plan, sample)
-    else:
+    start = cycle_finding.calmest_frame
+    if request.travel is None:
         loop = _free_loop(plan, sample)
+    elif request.travel.speed:
+        loop = _gait_cycle(np.array(request.travel.velocity_m_s(plan.first_heading_rad)), plan, sample)
+        start = cycle_finding.left_stance_frame
+    else:
+        loop = _idle(plan, sample)
     loop = _tidied(loop, request, [])
-    start = cycle_finding.left_stance_frame if request.travel else cycle_finding.calmest_frame
     return _calmed(cycle_finding.starting_at(loop, _BODY, start(loop, _BODY), bool(request.travel)), request, [])
 
 
 def _free_loop(plan: Plan, sample: Sample) -> Clip:
-    frame_count = plan.segments[0].frame_count
-    longer = max(frame_count + _SPARE_FRAMES, _LEAST_FRAMES)
-    spare = (min(longer, MAX_SEGMENT_FRAMES) if frame_count < MAX_SEGMENT_FRAMES - 15 else longer) - frame_count
-    take = sample(replace(plan, segments=resized(plan.segments, 0, spare)), 0.0, _FIRST_PASS_SHARE)
-    lap = cycle_finding.straightened(cycle_finding.best_lap(take, _BODY, frame_count))
+    take = sample(replace(plan, segments=resized(plan.segments, 0, _spare_frames(plan))), 0.0, _FIRST_PASS_SHARE)
+    lap = _lap(take, plan)
     loop = _closed(lap, cycle_finding.natural_stride_m(lap, _BODY), plan, sample)
     return cycle_finding.facing(loop, _BODY, plan.first_heading_rad)
+
+
+def _spare_frames(plan: Plan) -> int:
+    frame_count = plan.segments[0].frame_count
+    longer = max(frame_count + _SPARE_FRAMES, _LEAST_FRAMES)
+    return (min(longer, MAX_SEGMENT_FRAMES) if frame_count < MAX_SEGMENT_FRAMES - 15 else longer) - frame_count
+
+
+def _lap(take: Clip, plan: Plan) -> Clip:
+    return cycle_finding.straightened(cycle_finding.best_lap(take, _BODY, plan.segments[0].frame_count))
 
 
 def _timed_loop(request: Request, plan: Plan, sample: Sample) -> Clip:
@@ -64,15 +77,41 @@ def _timed_loop(request: Request, plan: Plan, sample: Sample) -> Clip:
     return _calmed(_tidied(loop, request, plan.pins), request, plan.pins)
 
 
+def _idle(plan: Plan, sample: Sample) -> Clip:
+    """A style can set it walking. It is then held to the spot; and if it kneels or jumps there, to a pose."""
+
+    def is_idle(lap: Clip) -> bool:
+        return bool(np.ptp(lap.root_positions_m, axis=0).max() < _IDLE_SWAY_M)
+
+    count, done = plan.segments[0].frame_count + _spare_frames(plan), _FIRST_PASS_SHARE
+    asked = _along(np.zeros(3), plan, count)
+    lap = _lap(sample(replace(asked, pins=[]), 0.0, done), plan)
+    if not is_idle(lap):
+        lap = _lap(take := sample(asked, done, done), plan)
+        if not is_idle(lap):
+            pose = pose_pin(cut(take, [0] * count), np.arange(0, count, _IDLE_POSE_FRAMES))
+            lap = _lap(sample(replace(asked, pins=[pose]), done, done), plan)
+    return cycle_finding.facing(_closed(lap, np.zeros(3), plan, sample), _BODY, plan.first_heading_rad)
+
+
 def _gait_cycle(velocity_m_s: Floats, plan: Plan, sample: Sample) -> Clip:
-    count = max(plan.segments[0].frame_count, _LEAST_FRAMES)
+    """A style can leave the figure gliding. The prompt is then heeded less, and at last not at all."""
+    asked, done = _along(velocity_m_s, plan, max(plan.segments[0].frame_count, _LEAST_FRAMES)), 0.0
+    for share in _PROMPT_SHARES:
+        guidance = replace(plan.guidance, text_weight=share * plan.guidance.text_weight)
+        lap = gait.best_cycle(sample(replace(asked, guidance=guidance), done, 1.0), _BODY, velocity_m_s)
+        stride_m, done = velocity_m_s * (len(lap) - 1) / lap.fps, 1.0
+        loop = cycles.mended(cycles.paced(lap, _BODY.hips, stride_m), _BODY.hips, stride_m)
+        if gait.steps_out(loop, _BODY):
+            break
+    return gait.grounded(with_chest_facing(loop, _BODY, plan.first_heading_rad), _BODY)
+
+
+def _along(velocity_m_s: Floats, plan: Plan, count: int) -> Plan:
+    """That many frames on a straight path, facing as it starts."""
     frames, facing = np.arange(count), (np.cos(plan.first_heading_rad), np.sin(plan.first_heading_rad))
     path = PathPin(frames, frames[:, None] / soma.FPS * velocity_m_s[::2], np.tile(facing, (count, 1)))
-    take = sample(replace(plan, segments=[Segment(plan.segments[0].text, count)], pins=[path]), 0.0, 1.0)
-    lap = cycle_finding.best_gait_cycle(take, _BODY)
-    stride_m = velocity_m_s * (len(lap) - 1) / lap.fps
-    loop = cycles.mended(cycles.paced(lap, _BODY.hips, stride_m), _BODY.hips, stride_m)
-    return with_chest_facing(loop, _BODY, plan.first_heading_rad)
+    return replace(plan, segments=[Segment(plan.segments[0].text, count)], pins=[path])
 
 
 def _closed(lap: Clip, stride_m: Floats, plan: Plan, sample: Sample) -> Clip:
