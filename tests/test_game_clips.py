@@ -9,6 +9,7 @@ import pytest
 from devtools.game_clips import figures
 from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, bridge, extend, final_clip, open_original, pose_of, redo
+from mocara.authoring.locomotion import locomotion_set
 from mocara.authoring.record import Record, read_record, record_of
 from mocara.authoring.replay import replay_of
 from mocara.authoring.request import Request, parse_request
@@ -16,6 +17,7 @@ from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut
+from mocara.motion.gameplay_data import gameplay_data
 from mocara.motion.in_place import with_travel
 from mocara.retarget.root_motion import ik_bones
 from mocara.retarget.source import SOMA
@@ -186,6 +188,7 @@ def test_the_command_line_makes_a_set_at_the_speeds_and_directions_asked_for(dra
     asked = "--speed", 1.3, "--direction", 0, "--direction", 135, "--fps", 24, "--format", "npz", "--seed", 1
     rig = "--character", shared_data / "rigs" / "ue5_manny.json"
     mocara("locomotion", *asked, *rig, "--model", "draft", "--steps", 10, "--out", "set", cwd=tmp_path)
+    assert "Move_Idle.npz is already" in refusal("locomotion", "--format", "npz", "--out", "set", cwd=tmp_path)
     samples = json.loads((tmp_path / "set" / "Move.json").read_bytes())["samples"]
     assert {each["clip"] for each in samples} == {"Move_Idle", "Move_130_F", "Move_130_BR"}
     for each in samples:
@@ -196,3 +199,37 @@ def test_the_command_line_makes_a_set_at_the_speeds_and_directions_asked_for(dra
             assert found.pop("chest_off_deg") < 15
             assert max(found.values()) < 0.01, found
             assert figures.movement_m_s(clip, manny) > 0.2
+
+
+@pytest.mark.parametrize(("style", "seed"), [("sneaking carefully", 31), ("limping on a hurt leg", 34)])
+def test_a_sets_idle_stands_whatever_the_style(run, manny, style, seed):
+    idle = locomotion_set(style, seed=seed, quality="preview")[0]
+    clip = final_clip(run(idle.request), manny).clip
+    assert len(clip) == 120 and not clip.root_positions_m.any()
+    assert np.ptp(clip.positions_m[:, manny.body.hips], axis=0).max() < 0.25
+    assert_loops(clip, manny)
+
+
+@pytest.mark.parametrize(("speed_m_s", "direction_deg"), [(5.5, 0), (1.1, 180)])
+def test_both_feet_land_in_a_gait_that_the_model_glides_through(run, manny, speed_m_s, direction_deg):
+    fields = {"seed": 32, "quality": "preview"}
+    _, member = locomotion_set("drunk and staggering", [speed_m_s], [direction_deg], manny, **fields)
+    clip, body = final_clip(run(member.request), manny, 24).clip, manny.body
+    assert [step.side for step in gameplay_data(clip, body, loop=True).footsteps] == ["right", "left"]
+    feet_m = clip.positions_of_m(body.contact_joints)
+    still = np.linalg.norm(np.diff(feet_m, axis=0), axis=-1) * clip.fps < 0.03
+    standing = (still & (feet_m[:-1, :, 1] < body.standing_heights_m + 0.02)).reshape(-1, 2, 2).any(axis=2)
+    assert standing[0, 0] and standing.sum(axis=0).min() >= 2
+
+
+@pytest.mark.parametrize(("name", "left_out", "travels"), [("cmu_motionbuilder", 1, True), ("fair_dab", 0, False)])
+def test_the_command_line_makes_a_loop_of_a_bvh(draft_takes, shared_data, tmp_path, name, left_out, travels):
+    """The first starts on a T-pose, and the second wanders a little."""
+    source = shared_data / "bvh" / f"{name}.bvh"
+    mocara("loop", source, "--quality", "preview", "--seed", 1, "--model", "draft", "--out", "loop.bvh", cwd=tmp_path)
+    old, loop = cut(read_clip(source), slice(left_out, None)), read_clip(tmp_path / "loop.bvh")
+    assert len(loop) == len(old) + round(old.fps) + 1
+    assert np.abs(loop.positions_m[: len(old)] - old.positions_m).max() < 1e-5
+    strides_m = loop.positions_m[-1] - loop.positions_m[0]
+    assert np.ptp(strides_m, axis=0).max() < 1e-5 and (np.abs(strides_m).max() > 1e-5) == travels
+    assert figures.loop_figures(loop, Original(loop).humanoid)["seam"] <= 1

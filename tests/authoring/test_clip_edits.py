@@ -98,3 +98,10 @@ def test_a_set_names_its_clips_and_places_them_as_a_blend_space_wants(shared_dat
     assert members[1].request.travel.speed > 1.5  # on SOMA's longer legs
     places = {(each.label, direction, speed) for each, direction, speed in blend_samples(members)}
     assert {("150_B", -180, 150), ("150_B", 180, 150), ("150_L", -90, 150), ("Idle", -180, 0), ("Idle", 30, 0)} < places
+
+
+def test_new_motion_does_not_start_from_a_t_pose_frame(shared_data):
+    captured = open_original(shared_data / "bvh" / "cmu_daz.bvh")
+    with pytest.raises(InputError, match="T-pose"):
+        redo(captured, 0.01, 0.8)
+    assert redo(captured, 0, 0.8).first_new_frame == 0

@@ -58,7 +58,7 @@ def submit(editor, dialog, **values):
 
 def test_a_range_is_redone_in_a_copy_from_the_menu_and_a_refusal_keeps_the_form(editor):
     before = bones_cm(editor, WALK)
-    user.click(editor, f"{GAME}Redo a Range...", MENU)
+    user.click(editor, f"{GAME}Redo a Range…", MENU)
     submit(editor, form(editor), start=0.5, end=9, prompt="A person <b>walks</b>", seed=4)
     again = form(editor)
     assert "not within the clip" in again.problem.text() and again.values["prompt"] == "A person <b>walks</b>"
@@ -91,14 +91,51 @@ def test_extending_twice_overwrites_nothing(editor):
     assert first[:51] == pytest.approx(bones_cm(editor, WALK), abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("Redo(0.5, 1.1", "Redo"),
+        ("Extend(0.5", "Extended"),
+        ("MakeLoop(0.5", "Loop"),
+        (f'Bridge("{WALK}", 0.5', "To_Walk"),
+    ],
+)
+def test_an_edit_keeps_scale_keys(editor, line, name):
+    walk, swelling = editor.content.find(WALK), np.linspace((1, 1, 1), (2, 1.5, 1), 51)
+    rest = editor.content.find(MANNY)._bones
+    unmoved = rest.find("head")
+    bones = list(map(editor.unreal.Name, ("hand_l", rest.names[unmoved])))
+    walk._tracks[bones[1]] = tuple(np.tile(part[unmoved], (51, 1)) for part in (rest.translations, rest.xyzw))
+    walk._scaled_on_purpose, walk._scale_keys = True, dict.fromkeys(bones, swelling)
+    run(editor, line.replace("(", f'("{WALK}", ', 1) + ", seed=1)")
+    made = editor.content.find(f"{GENERATED}/AS_Walk_{name}")._scale_keys
+    assert made.keys() == set(bones)
+    for keys in made.values():
+        assert keys[:51] == pytest.approx(swelling) and np.abs(np.diff(keys, axis=0)).max() < 0.1
+        assert keys[-1] == pytest.approx(swelling[0 if name == "Loop" else -1])
+
+
+def test_a_clip_is_generated_from_the_window_menu(editor):
+    editor.browser_selection = []
+    user.click(editor, f"{GAME}Generate a Clip…", user.WINDOW)
+    dialog = form(editor)
+    dialog.controls["loop"].setChecked(True)
+    submit(editor, dialog, prompt="A person waves", seconds=0.6, seed=5, takes=2)
+    user.settle(editor)
+    assert problems(editor) == []
+    made, tag = editor.browser_selection[0], editor.unreal.EditorAssetLibrary.get_metadata_tag
+    assert made.get_editor_property("loop") and made.get_play_length() == pytest.approx(17 / 30)
+    assert tag(made, "Mocara.Prompt") == "A person waves" and "Place 1 on SKM_Manny" in tag(made, "Mocara.Rank")
+
+
 def test_two_selected_clips_are_bridged(editor):
-    user.click(editor, f"{GAME}Bridge Two Clips...", MENU)
+    user.click(editor, f"{GAME}Bridge Two Clips…", MENU)
     assert "needs two animations selected" in problems(editor)[0]
     editor.log.clear()
     editor.browser_selection.append(
         editor.unreal.EditorAssetLibrary.duplicate_loaded_asset(editor.content.find(WALK), "/Game/AS_On")
     )
-    user.click(editor, f"{GAME}Bridge Two Clips...", MENU)
+    user.click(editor, f"{GAME}Bridge Two Clips…", MENU)
     submit(editor, form(editor), seconds=0.6, seed=1)
     user.settle(editor)
     assert problems(editor) == []
@@ -162,7 +199,7 @@ def test_a_shot_list_is_imported_once_and_an_edited_row_again(editor, tmp_path):
     rows = "name;prompt;seconds;loop\nWave 1;A person waves;0,6;yes\nbow;A person bows;0,3;\n"
     (editor.project_dir / name).write_text(rows)
     editor.browser_selection = []
-    user.click(editor, f"{GAME}Import a Shot List...", user.WINDOW)
+    user.click(editor, f"{GAME}Import a Shot List…", user.WINDOW)
     submit(editor, form(editor), file=name)
     user.settle(editor)
     assert problems(editor) == []

@@ -80,10 +80,11 @@ class Brief:
             if pose:
                 said[field] = f"{verb} on {pose.original}, at {pose.time_s:.2f} s"
         if self.travel:
-            said["travel"] = f"One gait cycle at {self.travel.speed:.2f} m/s and {self.travel.direction:g}°"
+            pace = f"One gait cycle at {self.travel.speed:.2f} m/s and {self.travel.direction:g}°"
+            said["travel"] = pace if self.travel.speed else "An idle, on the spot"
         if edit := self.edit:
             redone = f"Redoes frames {edit.soma.start} to {edit.soma.stop - 1} of"
-            verb = {"redo": redone, "extend": "Extends", "bridge": "Bridges"}[edit.kind]
+            verb = {"redo": redone, "extend": "Extends", "bridge": "Bridges", "loop": "Loops"}[edit.kind]
             said["edit"] = f"{verb} {' and '.join(edit.originals)}"
         return said
 

@@ -1,4 +1,4 @@
-"""Requests that redo part of a clip, extend it, bridge two, or start and end on a pose; and the clips that they make.
+"""Requests that redo part of a clip, extend or loop it, bridge two, or meet a pose; and the clips that they make.
 
 `fields` are those of any request, such as `prompt`, `seed` and `candidate_count`.
 """
@@ -18,7 +18,7 @@ from mocara.authoring.originals import open_original as open_original
 from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MIN_SECONDS, Request, parse_request
 from mocara.authoring.source_motion import read_source_motion
 from mocara.authoring.stored_clips import StoredPose
-from mocara.motion import rotations, soma
+from mocara.motion import cycles, rotations, soma
 from mocara.motion.canvas import Canvas
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
@@ -35,6 +35,7 @@ from mocara.runtime.errors import InputError
 
 _OVER_THE_ROOT_LEGS = 0.5
 _NAME_CHARACTERS = 255
+_LEAD_S = 0.3  # of a loop's start is shown, so that the new motion arrives at its speed as well as its pose
 
 
 def redo(original: Original, start_s: float, end_s: float, **fields: Any) -> Request:
@@ -54,6 +55,8 @@ def redo(original: Original, start_s: float, end_s: float, **fields: Any) -> Req
 
     if end_s - start_s < MIN_SECONDS - 1e-6:
         raise InputError(f"The range lasts {end_s - start_s:.3g} s. Redo at least {MIN_SECONDS} s.")
+    if 0 < start_s < MIN_SECONDS and original.without_rest_frame() is not original:
+        raise InputError(f"The clip jumps out of a T-pose as it starts. Redo from 0, or from {MIN_SECONDS} s on.")
     if not canvas(original.clip, original.humanoid).kept.any():
         raise InputError("The range is the whole clip, so nothing would be kept. Shorten it, or generate a new clip.")
     return _request("redo", [original], canvas, fields)
@@ -87,6 +90,24 @@ def bridge(first: Original, second: Original, seconds: float, **fields: Any) -> 
     return _request("bridge", [first, second], canvas, fields)
 
 
+def close_loop(original: Original, seconds: float, **fields: Any) -> Request:
+    """The clip, and then new motion for that long, back into its start. It ends facing as it starts."""
+    _check_new_seconds(seconds)
+    _check_length(original.seconds + seconds + _LEAD_S)
+    if len((original := original.without_rest_frame()).clip) < 2:
+        raise InputError("That is one pose, and no motion. Generate a loop that starts on it.")
+    stride_m = cycles.stride_m(with_travel(original.own), original.humanoid.roles.hips)
+    travels = np.linalg.norm(stride_m) > _OVER_THE_ROOT_LEGS * original.humanoid.leg_length_m
+
+    def canvas(clip: Clip, humanoid: Humanoid) -> Canvas:
+        count, start = _count(seconds, clip), cut(clip, slice(max(_count(_LEAD_S, clip), 2)))
+        if travels:
+            start = _following(clip, (count + 1) / clip.fps, start, humanoid, looping=True)
+        return Canvas.between(clip, count, start)
+
+    return _request("loop", [original], canvas, fields)
+
+
 def pose_of(original: Original, time_s: float = 0.0) -> StoredPose:
     """A value for `start_pose` or `end_pose`: the pose at that time, as it stands on its root."""
     if not 0 <= time_s <= original.seconds + 0.5 / original.clip.fps:
@@ -114,12 +135,15 @@ def final_clip(
         if is_same_rig(own.clip.skeleton, character.skeleton):
             fps = fps or own.clip.fps
     if character is None and fps in (None, motion.clip.fps):
-        return Finished(motion.clip, measure(motion.clip, SOMA.body, motion.pins.on_soma))
-    return (motion.at_rate(fps) if fps else motion).on(character or SOMA, foot_planting)
+        finished = Finished(motion.clip, measure(motion.clip, SOMA.body, motion.pins.on_soma))
+    else:
+        motion = motion.at_rate(fps) if fps else motion
+        finished = motion.on(character or SOMA, foot_planting)
+    return replace(finished, clip=motion.joins.one_lap(finished.clip)) if motion.joins else finished
 
 
 def _request(
-    kind: Literal["redo", "extend", "bridge"],
+    kind: Literal["redo", "extend", "bridge", "loop"],
     originals: list[Original],
     canvas_of: Callable[[Clip, Humanoid], Canvas],
     fields: dict[str, Any],
@@ -170,14 +194,16 @@ def _playing_in_place(clip: Clip, humanoid: Humanoid) -> Clip:
     return without_travel(clip, np.zeros((len(clip), 3)))
 
 
-def _following(before: Clip, gap_s: float, after: Clip, humanoid: Humanoid) -> Clip:
+def _following(before: Clip, gap_s: float, after: Clip, humanoid: Humanoid, looping: bool = False) -> Clip:
     """The second clip where the first leads: facing its way, and as far on as the mean of their speeds goes."""
     (before_m, before_rad), (after_m, after_rad) = (root_track(with_travel(each), humanoid) for each in (before, after))
-    in_place = before.removed_travel_m is not None
-    turn_rad = 0.0 if in_place else float(before_rad[-1] - after_rad[0])
+    turn_rad = 0.0 if looping or before.removed_travel_m is not None else float(before_rad[-1] - after_rad[0])
     after_m = rotations.rotate(rotations.about_up(np.array(turn_rad)), after_m)
     velocity_m_s = (soma.velocities_m_s(before_m, before.fps)[-1] + soma.velocities_m_s(after_m, after.fps)[0]) / 2
     shift_m = before_m[-1] + gap_s * velocity_m_s - after_m[0]
+    if looping:  # it goes on the way that it went, so that a straight walk does not drift sideways with each lap
+        way = rotations.unit((before_m[-1] - before_m[0]) * (1, 0, 1))
+        shift_m = way * (shift_m @ way)
     if after.removed_travel_m is not None:
         return replace(after, removed_travel_m=after.removed_travel_m + shift_m)
     followed = moved(after, shift_m, turn_rad)

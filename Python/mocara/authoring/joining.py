@@ -78,6 +78,11 @@ class TakeJoins:
         ]
         return replace(plain, pins=pins, joins=joins)
 
+    def one_lap(self, finished: Clip) -> Clip:
+        """The take of a clip that was made a loop runs on into its second lap, which this cuts off."""
+        edit = self.request.edit
+        return cut(finished, slice(self._canvas_at_rate.stop + 1)) if edit and edit.kind == "loop" else finished
+
     def _joins(self, target: Humanoid, plain: Finishing) -> Joins | None:
         request = self.request
         if request.edit:

@@ -15,6 +15,7 @@ from mocara.motion.formats import write_clip
 from mocara.motion.gameplay_data import gameplay_data
 from mocara.retarget.character import Humanoid
 from mocara.retarget.source import SOMA
+from mocara.runtime.errors import InputError
 from mocara.runtime.files import write_output
 
 FORMAT_VERSION = 1
@@ -29,17 +30,28 @@ class SetFiles:
     fps: float | None = None
     write: Callable[[Clip, Path], None] = write_clip
 
+    def clip_file(self, member: Member) -> Path:
+        return self.folder / f"{member.name}.{self.suffix}"
+
+    def list_file(self, members: Sequence[Member]) -> Path:
+        return self.folder / f"{members[0].set_name}.json"
+
+    def require_free(self, members: Sequence[Member]) -> None:
+        if taken := [path for path in (*map(self.clip_file, members), self.list_file(members)) if path.exists()]:
+            raise InputError(f"{taken[0].name} is already in {self.folder}. Give the set another name or folder.")
+
 
 def write_set(
     members: Sequence[Member], generate: Callable[[Request], tuple[Record, Path]], files: SetFiles
 ) -> Iterator[Path]:
     """Yields each file as it is written, the list of samples last. `generate` gives a take and its folder."""
+    files.require_free(members)
+    made = [generate(member.request) for member in members]  # all first, so that stopping leaves no half of a set
     on, takes = files.character or SOMA, {}
-    for member in members:
-        record, folder = generate(member.request)
+    for member, (record, folder) in zip(members, made, strict=True):
         takes[member.name] = best_first(record)[0].files["npz"]
         clip = final_clip(folder / takes[member.name], files.character, files.fps).clip
-        files.write(clip, path := files.folder / f"{member.name}.{files.suffix}")
+        files.write(clip, path := files.clip_file(member))
         data = gameplay_data(clip, on.body, root=on.root, loop=True)
         write_output(files.folder / "gameplay" / f"{member.name}.json", data.to_bytes(".json"))
         yield path
@@ -48,5 +60,5 @@ def write_set(
         for member, direction_deg, speed_cm_s in blend_samples(members)
     ]
     described = {"mocara_locomotion_version": FORMAT_VERSION, "takes": takes, "samples": samples}
-    write_output(path := files.folder / f"{members[0].set_name}.json", json.dumps(described, indent=1).encode())
+    write_output(path := files.list_file(members), json.dumps(described, indent=1).encode())
     yield path

@@ -22,7 +22,7 @@ from mocara.retarget.source import SOMA
 from mocara.retarget.transfer import size_ratio, transfer
 from mocara.runtime.errors import InputError
 
-_REST_FRAME_CHECKED = 5
+_SETTLING_S, _RINGING = 0.1, 2  # a filtered jump rings on for so long, at over this many times any later step
 _JUMP, _JUMP_LEGS = 5, 0.1  # times any later step, and in leg lengths
 
 
@@ -69,15 +69,17 @@ class Original:
         return as_soma(self.clip.skeleton) is soma.SOMA77 and bool(np.isclose(self.clip.fps, soma.FPS, rtol=1e-4))
 
     def without_rest_frame(self) -> "Original":
-        """Many capture files start with one frame of a T-pose, which no motion should lead into."""
-        if len(self.clip) < _REST_FRAME_CHECKED or (self.take is not None and len(self.take) != len(self.clip)):
+        """Many capture files start with a T-pose and jump out of it. No motion should lead into that."""
+        settled = max(round(_SETTLING_S * self.clip.fps), 1)
+        if len(self.clip) < settled + 4 or (self.take is not None and len(self.take) != len(self.clip)):
             return self
-        joints_m = cut(self.clip, slice(_REST_FRAME_CHECKED)).positions_of_m(self.humanoid.body.main_joints)
-        first_m, *later_m = np.linalg.norm(np.diff(joints_m, axis=0), axis=-1).mean(axis=1)
-        if first_m < max(_JUMP * max(later_m), _JUMP_LEGS * self.humanoid.leg_length_m):
+        joints_m = cut(self.clip, slice(2 * settled + 3)).positions_of_m(self.humanoid.body.main_joints)
+        steps_m = np.linalg.norm(np.diff(joints_m, axis=0), axis=-1).mean(axis=1)
+        usual_m = steps_m[settled:].max()
+        if steps_m[0] < max(_JUMP * usual_m, _JUMP_LEGS * self.humanoid.leg_length_m):
             return self
-        take = None if self.take is None else cut(self.take, slice(1, None))
-        return Original(cut(self.clip, slice(1, None)), self.humanoid, self.name, take)
+        rest = slice(np.flatnonzero(steps_m > _RINGING * usual_m)[-1] + 1, None)
+        return Original(cut(self.clip, rest), self.humanoid, self.name, self.take and cut(self.take, rest))
 
 
 def open_original(path: Path, character: Humanoid | None = None, fps: float | None = None) -> Original:

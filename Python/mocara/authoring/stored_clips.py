@@ -74,7 +74,7 @@ class StoredCanvas(Strict):
 
 
 class Edit(Strict):
-    kind: Literal["redo", "extend", "bridge"]
+    kind: Literal["redo", "extend", "bridge", "loop"]
     originals: Annotated[list[_Name], Field(max_length=2)]  # their names
     soma: StoredCanvas
     own: StoredCanvas | None = None  # on the original's skeleton and at its rate, if those are not SOMA's

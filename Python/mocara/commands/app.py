@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mocara import __version__
-from mocara.commands import clip_files, clips, gameplay, lab, machine, shots, takes
+from mocara.commands import clip_files, edits, gameplay, lab, locomotion, machine, shots, takes
 from mocara.runtime.errors import InputError
 
 _PANELS: dict[str, dict[str, Callable[..., object]]] = {
@@ -18,7 +18,13 @@ _PANELS: dict[str, dict[str, Callable[..., object]]] = {
         "replay": takes.replay,
         "embed": takes.embed,
     },
-    "Game clips": {"redo": clips.redo, "extend": clips.extend, "bridge": clips.bridge, "locomotion": clips.locomotion},
+    "Game clips": {
+        "redo": edits.redo,
+        "extend": edits.extend,
+        "bridge": edits.bridge,
+        "loop": edits.loop,
+        "locomotion": locomotion.locomotion,
+    },
     "Clip files": {
         "retarget": clip_files.retarget,
         "clean": clip_files.clean,

@@ -23,5 +23,6 @@ ConstraintsOption = Annotated[
 MappingOption = Annotated[Path | None, typer.Option(metavar="FILE.json", help="The rig's bones, from `mocara map`.")]
 InPlaceOption = Annotated[bool, typer.Option("--in-place", help="Remove travel across the floor.")]
 StepsOption = Annotated[int | None, typer.Option(help="Diffusion steps. Default: 100; 60 for draft.")]
+QualityOption = Annotated[str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")]
 RecordOption = Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")]
 RIG_HELP = "A skinned .glb, a .json of bones, or the word soma."

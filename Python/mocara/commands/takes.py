@@ -14,6 +14,7 @@ from mocara.commands.options import (
     InPlaceOption,
     MappingOption,
     ModelOption,
+    QualityOption,
     RecordOption,
     StepsOption,
 )
@@ -38,9 +39,7 @@ def generate(
     seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
     candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16. They are ranked.")] = None,
     steps: StepsOption = None,
-    quality: Annotated[
-        str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")
-    ] = None,
+    quality: QualityOption = None,
     in_place: InPlaceOption = False,
     loop: Annotated[bool, typer.Option("--loop", help="A cycle, whose last frame repeats its first.")] = False,
     start_pose: _PoseOption = None,

@@ -77,18 +77,29 @@ def write_tracks(
 
 
 def read_keys(
-    sequence: unreal.AnimSequence, mesh: unreal.SkeletalMesh, bones: list[unreal.Name], frames: list[int]
+    sequence: unreal.AnimSequence,
+    mesh: unreal.SkeletalMesh,
+    bones: list[unreal.Name],
+    frames: list[int],
+    *,
+    scales: bool = False,
 ) -> Steps[Floats]:
-    """`[frames, bones, 7]`: parent-relative translations and rotations as Unreal has them, with any root motion."""
+    """`[frames, bones, 7]`: parent-relative translations and rotations as Unreal has them, with any root motion.
+
+    With `scales`, those are three more columns.
+    """
     options = unreal.AnimPoseEvaluationOptions()
     options.optional_skeletal_mesh, options.should_retarget = mesh, False
     options.extract_root_motion, options.incorporate_root_motion_into_pose = False, True
     poses, local = unreal.AnimPoseExtensions, unreal.AnimPoseSpaces.LOCAL
-    cm_xyzw = np.empty((len(frames), len(bones), 7))
+    cm_xyzw = np.empty((len(frames), len(bones), 10 if scales else 7))
+
+    def numbers(key: unreal.Transform) -> tuple[float, ...]:
+        return meshes.numbers(key) + meshes.xyz(key.scale3d) if scales else meshes.numbers(key)
 
     def read(row: int) -> None:
         pose = poses.get_anim_pose_at_frame(sequence, frames[row], options)
-        cm_xyzw[row] = [meshes.numbers(poses.get_bone_pose(pose, bone, local)) for bone in bones]
+        cm_xyzw[row] = [numbers(poses.get_bone_pose(pose, bone, local)) for bone in bones]
 
     yield from in_slices(read, range(len(frames) if bones else 0))
     return cm_xyzw

@@ -15,7 +15,7 @@ _HEAVY_MODULES = (
     *("authoring.project_mappings", "authoring.request", "authoring.source_motion", "authoring.typed_names"),
     *("motion.pose_csv", "retarget.check", "retarget.engine_result", "retarget.rig_setup"),
     *("authoring.character_ranking", "authoring.provenance_tags"),
-    *("authoring.locomotion", "authoring.loop_closing", "authoring.shots.run"),
+    *("authoring.locomotion", "authoring.clip_edits", "authoring.shots.run"),
     *("authoring.sequencer.blocking", "authoring.sequencer.keyed_fingers"),
 )
 

@@ -25,7 +25,7 @@ class UnrealTrack:
     bone: str
     translations_cm: Floats  # [T or 1, 3]
     rotations_xyzw: Floats  # [T or 1, 4], with continuous signs
-    scale: Floats  # [1, 3]
+    scale: Floats  # [T or 1, 3]
 
 
 def positions_to_unreal_cm(positions_m: Floats) -> Floats:

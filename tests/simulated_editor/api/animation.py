@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import auto
 from fractions import Fraction
 
@@ -59,7 +60,7 @@ class AnimationDataController(Object):
             process.editor.compressions[self._outer] += 1
 
     def remove_all_bone_tracks(self, should_transact: bool = True):
-        self._outer._tracks = {}
+        self._outer._tracks, self._outer._scale_keys = {}, {}
         self._changed()
 
     def set_frame_rate(self, frame_rate: FrameRate, should_transact: bool = True):
@@ -99,7 +100,10 @@ class AnimationDataController(Object):
         xyzw = np.array(numbers(rotational_keys))
         bones = sequence._skeleton._bones
         unscaled = np.allclose(numbers(scaling_keys), bones.scales[bones.find(bone_name)])
-        if not (unscaled and np.allclose(np.linalg.norm(xyzw, axis=1), 1, atol=1e-3)):
+        sequence._scale_keys = {name: keys for name, keys in sequence._scale_keys.items() if name != bone_name}
+        if not unscaled:
+            sequence._scale_keys[bone_name] = np.array(numbers(scaling_keys), np.float32)
+        if not ((unscaled or sequence._scaled_on_purpose) and np.allclose(np.linalg.norm(xyzw, axis=1), 1, atol=1e-3)):
             process.editor.faults.append(f"{bone_name} was given keys that scale it")
         if (np.sum(xyzw[1:] * xyzw[:-1], axis=1) < 0).any():
             process.editor.faults.append(f"{bone_name} was given quaternions that flip sign")
@@ -142,6 +146,7 @@ class AnimSequence(AnimSequenceBase):
     loop = Property(bool, False, editor_only=True)
     force_root_lock = Property(bool, False, editor_only=True)
     _retarget_source = None
+    _scaled_on_purpose = False  # by an animator. Otherwise a scale key is a fault
 
     def set_retarget_source_asset(self, retarget_source_asset: SkeletalMesh):
         self._retarget_source = retarget_source_asset
@@ -187,6 +192,7 @@ class AnimSequence(AnimSequenceBase):
 def new_sequence(skeleton, rate, key_count=2):
     sequence = AnimSequence()
     sequence._skeleton, sequence._rate, sequence._key_count, sequence._tracks = skeleton, rate, key_count, {}
+    sequence._scale_keys = {}
     sequence._curves, sequence._events = {}, {}  # values by time, by name; and by track, its markers and notifies
     for name, part in {"data_model_interface": AnimationDataModel(), "controller": AnimationDataController()}.items():
         part._outer, sequence._values[name] = sequence, part
@@ -342,6 +348,11 @@ class AnimPoseExtensions(Object):
             locked and not evaluation_options.incorporate_root_motion_into_pose
         ):
             translations[0, 0], xyzw[0, 0] = bones.translations[0], bones.xyzw[0]
+        if sequence._scale_keys:
+            scales = bones.scales.copy()
+            for name, keys in sequence._scale_keys.items():
+                scales[bones.find(name)] = keys[frame_index]
+            bones = replace(bones, scales=scales)
         return AnimPose._of(bones, translations[0], xyzw[0])
 
     @classmethod

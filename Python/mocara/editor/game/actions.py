@@ -57,7 +57,7 @@ def _row(name: str, command: str, form: Form, places: frozenset[Place], example:
         return in_project("game.commands", "ask_and_run", command, form, _selection(form))
 
     usage = f"py Mocara.{name}({example}), or with no arguments for its form"
-    return Action(name, f"{form.title}...", form.about, make_task, usage, submenu=_SUBMENU, places=places)
+    return Action(name, f"{form.title}…", form.about, make_task, usage, submenu=_SUBMENU, places=places)
 
 
 ACTIONS = (

@@ -4,11 +4,12 @@ The copy keeps the original's frame rate, settings, curves and notifies. Unreal'
 frames must not change.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
 
+import numpy as np
 import unreal
 
-from mocara.authoring import clip_edits, loop_closing
+from mocara.authoring import clip_edits
 from mocara.authoring.game_forms import Values
 from mocara.authoring.job_row import JobRow
 from mocara.authoring.request import Request
@@ -21,7 +22,9 @@ from mocara.editor.game.takes import Work, best_take, request_fields
 from mocara.editor.gameplay_data import write_gameplay_data
 from mocara.editor.generate import announce_take
 from mocara.editor.project import Project
+from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
+from mocara.motion.frames import ease
 from mocara.motion.unreal_space import UnrealTrack, tracks_to_unreal
 from mocara.retarget.keys import changed_joints
 from mocara.runtime.errors import MocaraError
@@ -48,19 +51,20 @@ def bridge(project: Project, values: Values) -> Steps[Work]:
     second = yield from read_sequence(project, paths[1], assets.path_of(first.character.mesh) if shared else None)
     seconds, fields = values["seconds"], request_fields(values)
     request = yield from in_background(lambda _: clip_edits.bridge(first.original, second.original, seconds, **fields))
-    return _work(project, first, request, f"To_{second.original.name.removeprefix('AS_')}")
+    return _work(project, first, request, f"To_{second.original.name.removeprefix('AS_')}", second)
 
 
 def make_loop(project: Project, values: Values) -> Steps[Work]:
     source = yield from read_sequence(project, values["clip"], values["mesh"])
     seconds, fields = values["seconds"], request_fields(values)
-    request = yield from in_background(lambda _: loop_closing.close_loop(source.original, seconds, **fields))
-    return _work(project, source, request, "Loop", lambda clip: loop_closing.one_lap(clip, source.original))
+    request = yield from in_background(lambda _: clip_edits.close_loop(source.original, seconds, **fields))
+    return _work(project, source, request, "Loop", source)
 
 
 def _work(
-    project: Project, source: SequenceClip, request: Request, suffix: str, trim: Callable[[Clip], Clip] | None = None
+    project: Project, source: SequenceClip, request: Request, suffix: str, then: SequenceClip | None = None
 ) -> Work:
+    """`then` is the clip that the new motion leads into, if it is added to the end."""
     settings, target = project.settings, source.character
 
     def work(row: JobRow) -> Steps[None]:
@@ -71,11 +75,11 @@ def _work(
         finished = yield from in_background(
             lambda _: clip_edits.final_clip(file, target.humanoid, fps, settings.foot_planting_strength)
         )
-        clip = trim(finished.clip) if trim else finished.clip
+        clip = finished.clip
         with assets.saving(settings.auto_save_generated) as saver:
             copy = _copy(source, settings.generated_path, f"{source.original.name}_{suffix}")
             with assets.completing(copy):
-                yield from _rewrite(copy, clip, source)
+                yield from _rewrite(copy, clip, source, _scale_keys(source, request, then, len(clip)))
             yield from write_gameplay_data(copy, clip, target.humanoid, file, settings, saver)
             keep(project, saver, {"EditOf": source.path, "RetargetedBy": "Mocara"}, copy)
         announce(copy, saver)
@@ -94,13 +98,36 @@ def _copy(source: SequenceClip, folder: str, name: str) -> unreal.AnimSequence:
     return copy
 
 
-def _rewrite(copy: unreal.AnimSequence, clip: Clip, source: SequenceClip) -> Steps[None]:
-    """At the same length only the bones that changed are written, so the others keep even their scale keys."""
+def _scale_keys(source: SequenceClip, request: Request, then: SequenceClip | None, count: int) -> dict[str, Floats]:
+    """`[count, 3]` by bone. A redo keeps them, an extension holds them, and a bridge or a loop eases to `then`'s."""
+    assert request.edit
+    gap, skeleton, frames = request.edit.own or request.edit.soma, source.original.clip.skeleton, np.arange(count)
+    at_rest = source.character.scales
+    later = then.scale_keys if then and then.character.mesh == source.character.mesh else {}
+
+    def track(bone: str) -> Floats:
+        unkeyed = np.ones((1, 3)) if at_rest is None else at_rest[[skeleton.index(bone)]]
+        keys = source.scale_keys.get(bone, unkeyed)
+        if then is None:
+            return keys.take(frames, axis=0, mode="clip")
+        # Counted from the gap, as a first frame that is a T-pose may have been left out.
+        before = keys.take(frames + len(source.original.clip) - gap.start, axis=0, mode="clip")
+        step = then.original.clip.fps / source.original.clip.fps
+        after = later.get(bone, unkeyed).take(np.rint((frames - gap.stop) * step).astype(int), axis=0, mode="clip")
+        return before + ease((frames - gap.start + 1) / (gap.stop - gap.start + 1))[:, None] * (after - before)
+
+    return {bone: track(bone) for bone in source.scale_keys | later}
+
+
+def _rewrite(copy: unreal.AnimSequence, clip: Clip, source: SequenceClip, scales: dict[str, Floats]) -> Steps[None]:
+    """At the same length only the bones that changed are written."""
     before, target = source.original.clip, source.character
     same_length = len(clip) == len(before) == unreal.AnimationLibrary.get_num_keys(copy)
 
     def tracks() -> list[UnrealTrack]:
-        return list(tracks_to_unreal(clip, changed_joints(clip, before if same_length else None), target.scales))
+        joints = {*changed_joints(clip, before if same_length else None), *clip.skeleton.indices(scales)}
+        unscaled = tracks_to_unreal(clip, sorted(joints), target.scales)
+        return [replace(track, scale=scales.get(track.bone, track.scale)) for track in unscaled]
 
     made = yield from in_background(lambda _: tracks())
     yield from animation.write_tracks(copy, target, made, len(clip), keep_others=same_length)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import unreal
 
 from mocara.authoring.originals import Original
@@ -12,9 +13,12 @@ from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.editor.target_mesh import character_of, find_mesh
+from mocara.motion.arrays import Floats
 from mocara.motion.unreal_space import keys_without_scale
 from mocara.retarget.engine_result import EngineKeys, rest_clip
 from mocara.runtime.errors import InputError
+
+_SAME_SCALE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,7 @@ class SequenceClip:
     path: str
     character: Character
     original: Original
+    scale_keys: dict[str, Floats]  # [T, 3] by bone, where they are not the mesh's own. A clip holds no scale
 
 
 def read_sequence(project: Project, named: str, mesh_path: str | None = None) -> Steps[SequenceClip]:
@@ -38,10 +43,15 @@ def read_sequence(project: Project, named: str, mesh_path: str | None = None) ->
     keyed = {str(bone).lower() for bone in sequence.data_model_interface.get_bone_track_names()}
     joints = [joint for joint, bone in enumerate(humanoid.skeleton.joint_names) if bone.lower() in keyed]
     frames = list(range(unreal.AnimationLibrary.get_num_keys(sequence)))
-    cm_xyzw = yield from animation.read_keys(sequence, character.mesh, list(map(character.bone, joints)), frames)
+    bones = list(map(character.bone, joints))
+    keys = yield from animation.read_keys(sequence, character.mesh, bones, frames, scales=True)
+    cm_xyzw, scales = keys[..., :7], keys[..., 7:]
+    at_rest = np.ones(3) if character.scales is None else character.scales[joints]
+    scaled = np.flatnonzero(~np.isclose(scales, at_rest, rtol=_SAME_SCALE).all(axis=(0, 2)))
+    scale_keys = {humanoid.skeleton.joint_names[joints[column]]: scales[:, column] for column in scaled}
     unscaled = keys_without_scale(cm_xyzw, joints, humanoid.skeleton.parents, character.scales)
     clip = yield from in_background(lambda _: EngineKeys(joints, unscaled).over(rest_clip(humanoid, fps)))
-    return SequenceClip(path, character, Original(clip, humanoid, name))
+    return SequenceClip(path, character, Original(clip, humanoid, name), scale_keys)
 
 
 def load_sequence(path: str) -> unreal.AnimSequence:
