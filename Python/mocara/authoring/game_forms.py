@@ -41,7 +41,17 @@ class Form(NamedTuple):
         return self.defaults | {name: _typed(fields[name], value) for name, value in given.items()}
 
 
-def numbers(text: str, label: str) -> list[float]:
+def locomotion_arguments(values: Values) -> Values:
+    """The values of the `LOCOMOTION` form as `locomotion_set` takes them, but for the character."""
+    return {name: values[name] for name in ("style", "seed", "in_place", "left_hand", "right_hand")} | {
+        "speeds_m_s": [cm_s / 100 for cm_s in _numbers(values["speeds"], "Speeds, in centimetres a second,")],
+        "directions_deg": _numbers(values["directions"], "Directions, in degrees,"),
+        "name": values["name"].strip(),
+        "candidate_count": values["takes"],
+    }
+
+
+def _numbers(text: str, label: str) -> list[float]:
     """Whole numbers, since `1,5` could be one number or two."""
     words = text.replace("\u2212", "-").replace(",", " ").replace(";", " ").split()
     if not words or not all(re.fullmatch(r"[-+]?[0-9]{1,6}", word) for word in words):

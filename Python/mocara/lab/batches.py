@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mocara.authoring.game_forms import LOCOMOTION, numbers
+from mocara.authoring.game_forms import LOCOMOTION, locomotion_arguments
 from mocara.authoring.locomotion import Member, locomotion_set
 from mocara.authoring.locomotion_files import SetFiles, write_set
 from mocara.authoring.shots.report import tally
@@ -40,14 +40,9 @@ class Batches(QObject):
 
     def locomotion(self) -> None:
         def submitted() -> None:
-            values, character = form.values, self._context.character
-            name, humanoid = values["name"].strip(), character.humanoid if character else None
-            speeds_m_s = [speed_cm_s / 100 for speed_cm_s in numbers(values["speeds"], "Speeds")]
-            directions_deg = numbers(values["directions"], "Directions")
-            fields = {field: values[field] for field in ("in_place", "left_hand", "right_hand", "seed")}
-            members = locomotion_set(
-                values["style"], speeds_m_s, directions_deg, humanoid, name, candidate_count=values["takes"], **fields
-            )
+            arguments, character = locomotion_arguments(form.values), self._context.character
+            name, humanoid = arguments["name"], character.humanoid if character else None
+            members = locomotion_set(character=humanoid, **arguments)
             if ((folder := self._context.host.output_dir / "locomotion" / name) / f"{name}.json").exists():
                 raise InputError(f"There is already a set called {name}, in {folder}. Choose another name.")
             form.accept()

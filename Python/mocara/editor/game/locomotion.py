@@ -2,26 +2,23 @@
 
 import unreal
 
-from mocara.authoring.game_forms import Values, numbers
+from mocara.authoring.game_forms import Values, locomotion_arguments
 from mocara.authoring.job_row import JobRow
 from mocara.authoring.locomotion import blend_samples, locomotion_set
 from mocara.editor import assets, log
 from mocara.editor.clip_import import Destination, import_clip
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.blend_space import build_blend_space
-from mocara.editor.game.takes import Work, best_take, request_fields
+from mocara.editor.game.takes import Work, best_take
 from mocara.editor.project import Project
 from mocara.editor.target_mesh import find_target
 
 
 def locomotion(project: Project, values: Values) -> Steps[Work]:
-    speeds_m_s = [speed_cm_s / 100 for speed_cm_s in numbers(values["speeds"], "Speeds, in centimetres a second,")]
-    directions_deg, name = numbers(values["directions"], "Directions, in degrees,"), values["name"].strip()
+    arguments, settings = locomotion_arguments(values), project.settings
+    name, style = arguments["name"], arguments["style"]
     target = yield from find_target(project, values["mesh"])
-    style, fields, settings = values["style"], request_fields(values), project.settings
-    members = yield from in_background(
-        lambda _: locomotion_set(style, speeds_m_s, directions_deg, target.humanoid, name, **fields)
-    )
+    members = yield from in_background(lambda _: locomotion_set(character=target.humanoid, **arguments))
 
     def work(row: JobRow) -> Steps[None]:
         """Every take is made before any asset, so that Cancel leaves no half of a set."""
