@@ -151,9 +151,8 @@ def in_background(work: Callable[[Say], T]) -> Steps[T]:
 
     `work` logs through the function that it is given, which raises once the editor has begun to close.
     """
-    from concurrent.futures import Future
+    from mocara.runtime.threads import in_thread
 
-    outcome: Future[T] = Future()
     lines: deque[str] = deque()
     abandoned = threading.Event()
 
@@ -162,14 +161,7 @@ def in_background(work: Callable[[Say], T]) -> Steps[T]:
             raise MocaraError("The editor is closing.")
         lines.append(line)
 
-    def run() -> None:
-        try:
-            outcome.set_result(work(say))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    # A daemon, unlike an executor's thread, does not hold up the editor's exit.
-    threading.Thread(target=run, name="Mocara", daemon=True).start()
+    outcome = in_thread(lambda: work(say))
     try:
         done = False
         while not done:

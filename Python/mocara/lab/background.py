@@ -1,7 +1,6 @@
 """Work off the Qt thread, with its answers delivered back on it."""
 
 import logging
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -10,23 +9,10 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from mocara.runtime.errors import MocaraError
+from mocara.runtime.threads import in_thread
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-
-
-def in_thread(work: Callable[[], T]) -> Future[T]:
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    # A daemon, unlike an executor's thread, does not hold up the editor's exit.
-    threading.Thread(target=run, name="Mocara Lab", daemon=True).start()
-    return outcome
 
 
 def explained(error: BaseException) -> str:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mocara.authoring.originals import Original
-from mocara.lab.background import in_thread
 from mocara.lab.host import Character, Export, MenuEntry, Track
 from mocara.motion.clip import Clip
 from mocara.retarget.source import SOMA
 from mocara.runtime import stages
 from mocara.runtime.errors import InputError
 from mocara.runtime.host import Host
+from mocara.runtime.threads import in_thread
 from mocara.runtime.worker_link import WorkerLink
 
 if TYPE_CHECKING:
