@@ -62,3 +62,13 @@ def test_show_poses_waits_for_play_in_editor_to_stop(animator):
     animator.editor.playing = False
     user.settle(animator.editor)
     assert [each.is_active() for kind in (RIGS, TAKES) for each in animator.sections_of(kind)] == [True, False]
+
+
+def test_a_pin_on_a_take_that_hides_the_poses_says_which_it_takes(animator):
+    animator.choose("Pin at Playhead/Left Hand", at=25)
+    assert animator.problems == []
+    animator.choose("Pin at Playhead/Left Hand", at=12)
+    assert "not the take that is showing" in animator.problems[0]
+    animator.choose("Show Poses")
+    animator.choose("Pin at Playhead/Right Hand", at=12)
+    assert len(animator.problems) == 1

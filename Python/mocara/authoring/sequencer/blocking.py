@@ -1,5 +1,8 @@
 """The animator's blocking as pins in a take's world, and the way from the finished take back into the shot."""
 
+from bisect import bisect_right
+from itertools import pairwise
+
 import numpy as np
 
 from mocara.authoring.character_poses import PinnedPoses, pin_fields
@@ -18,14 +21,21 @@ from mocara.retarget.root_motion import heading_rad
 from mocara.runtime.client import Json
 
 _ONE_PLACE_M = 0.15
+_SUNK_M = 0.03
+_A_STEP_M, _WALK_LEGS_S = 0.7, 1.5
+_TIME_TO_LEAVE_S = 1.0
+_WITH_FEET = FULL_BODY, POSE_ONLY, "LeftFoot", "RightFoot"
 
 
 class Blocking:
     def __init__(self, shot: Shot, character: Humanoid, samples: Samples) -> None:
         self._shot, self._character, self._samples, self._rate = shot, character, samples, float(shot.rate)
         self.pins = [pin for pin in shot.pins if pin.part != ROOT]  # in the order of `pinned`
+        self._footed = [pin for pin in self.pins if pin.part in _WITH_FEET]
+        free = ~np.isin(samples.rows, [shot.rows(pin)[0] for pin in self._footed])
+        self._floor_m = floor_height_m(samples.poses, character, free)
         self.stage = self._stage()
-        self._poses = self._with_holds(self.stage.poses_to_take(samples.poses, samples.rows))
+        self._poses = self._with_holds(self.stage.poses_to_take(self._waiting_in_holds(), samples.rows))
         self.paths = RootPaths(shot, character, samples, self.stage, self._poses)
 
     @property
@@ -34,10 +44,44 @@ class Blocking:
         return any(pin.part == POSE_ONLY for pin in self.pins)
 
     @property
+    def notes(self) -> list[str]:
+        """Of what may not be as the animator meant."""
+        poses, character = self._samples.poses, self._character
+        if (sunk_m := floor_height_m(poses, character, feet_are_free=True) - self._floor_m) < _SUNK_M:
+            return self.paths.notes
+
+        def level_m(pin: ShotPin) -> float:
+            return floor_height_m(cut(poses, self._samples.places(self._shot.rows(pin)[:1])), character)
+
+        sunk = (
+            f"The {min(self._footed, key=level_m)} stands {100 * sunk_m:.0f} cm below the floor, so the whole take "
+            "walks at that level. Unless that is meant, raise its feet."
+        )
+        return [sunk, *self.paths.notes]
+
+    @property
     def hints(self) -> list[str]:
+        return [] if self.paths.is_drawn else self._in_one_place() + self._rushed()
+
+    def _rushed(self) -> list[str]:
+        """Of pins that are too far to walk to within their own section, since no earlier one heads for them."""
+        shot, hints = self._shot, []
+        rows, joins = sorted({0, *shot.placed_rows}), [0, *shot.join_rows]
+        places_m = hips_m(self._poses, self._character.roles.hips)[self._samples.places(rows), ::2]
+        for (before, row), far_m in zip(pairwise(rows), np.linalg.norm(np.diff(places_m, axis=0), axis=1), strict=True):
+            join = joins[bisect_right(joins, row) - 1]
+            walk_m = _WALK_LEGS_S * self._character.leg_length_m * (row - join) / self._rate
+            if join - before > _TIME_TO_LEAVE_S * self._rate and far_m > max(walk_m, _A_STEP_M):
+                hints.append(
+                    f"The pin at frame {shot.first + row} is {far_m:.1f} m from the one before, and only its own "
+                    f"section heads for it. If the character rushes, key where it stands at frame {shot.first + join}."
+                )
+        return hints
+
+    def _in_one_place(self) -> list[str]:
         places = self._samples.places([self._shot.rows(pin)[0] for pin in self.pins if pin.part == FULL_BODY])
         places_m = hips_m(self._poses, self._character.roles.hips)[places, ::2]
-        if self.paths.is_drawn or len(places) < 2 or np.ptp(places_m, axis=0).max() >= _ONE_PLACE_M:
+        if len(places) < 2 or np.ptp(places_m, axis=0).max() >= _ONE_PLACE_M:
             return []
         return [
             f"All {len(places)} poses are in one place, so the character comes back to it for each. "
@@ -70,8 +114,20 @@ class Blocking:
             points_m = samples.placement.local_m(samples.spline_m)
             start_m, ahead_m = points_m[0], points_m[1] - points_m[0]
             heading = np.arctan2(ahead_m[0], ahead_m[2])
-        floor_m = floor_height_m(samples.poses, self._character)
-        return Stage.of(samples.placement, self._rate, np.array([start_m[0], floor_m, start_m[2]]), float(heading))
+        on_floor_m = np.array([start_m[0], self._floor_m, start_m[2]])
+        return Stage.of(samples.placement, self._rate, on_floor_m, float(heading))
+
+    def _waiting_in_holds(self) -> Clip:
+        """A rig drifts towards its next key, however far off. While a part is held, the body waits for it instead."""
+        samples, shot = self._samples, self._shot
+        shown, keyed = np.arange(len(samples.poses)), sorted(pin.first for pin in shot.pins)
+        outlasting = [pin for pin in self.pins if not any(each.first <= pin.last < each.last for each in self.pins)]
+        for hold in outlasting if samples.only_rigs else ():
+            after = bisect_right(keyed, hold.last)
+            if after == len(keyed) or keyed[after] - hold.last > _TIME_TO_LEAVE_S * self._rate:
+                places = samples.places(shot.rows(hold._replace(first=keyed[after - 1])))
+                shown[places] = places[0]
+        return cut(samples.poses, shown)
 
     def _with_holds(self, poses: Clip) -> Clip:
         """A held limb bends to stay put, also in the whole poses that are keyed meanwhile."""

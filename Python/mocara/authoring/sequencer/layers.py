@@ -80,6 +80,18 @@ def samples_result(layers: Sequence[Layer], settings: TrackSettings) -> bool:
     return bool(result and result.active and not _rivals(layers, settings, result))
 
 
+def only_rigs(layers: Sequence[Layer], settings: TrackSettings, frames: range) -> bool:
+    """Whether all that is sampled over these frames comes from Control Rig keys."""
+    over = [layer for layer in poses(layers, settings) if layer.start < frames.stop and frames.start < layer.end]
+    return not samples_result(layers, settings) and all(layer.kind in RIGS for layer in over)
+
+
+def hides_poses(layers: Sequence[Layer], settings: TrackSettings, frame: int) -> bool:
+    """Whether a take shows on this frame, while a pin there would take a pose of the animator's."""
+    showing = any(layer.is_result and layer.active and layer.start <= frame < layer.end for layer in layers)
+    return showing and not samples_result(layers, settings)
+
+
 def for_sampling(layers: Sequence[Layer], settings: TrackSettings) -> Switches:
     switches = {layer.name: False for layer in polish(layers, settings)}
     if not samples_result(layers, settings):

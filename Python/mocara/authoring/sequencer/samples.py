@@ -21,6 +21,7 @@ class Samples:
     rows: Ints  # sorted, from `rows_to_sample`
     poses: Clip  # one for each, in the component's space
     spline_m: Floats | None = None  # [P, 3], in the level
+    only_rigs: bool = False  # no clip or take plays, so what lies between keys is only interpolation
 
     def places(self, rows: Sequence[int]) -> Ints:
         """Where these rows are among the poses."""

@@ -15,6 +15,7 @@ from mocara.runtime.errors import InputError
 NEW_SECTION_S = 2
 _PROMPT_KEY, _HAND_KEYS = "Prompt:", ("LeftHand:", "RightHand:")
 _LEAST_FRAMES = 6  # the model's shortest segment
+_ARRIVAL_FRAMES = 6  # too few for a segment to reach a pin from wherever the one before has ended
 # An asset that is shorter than its section would loop. These cover the section's end at any asset's frame rate.
 _SPARE_FRAMES = 2
 
@@ -118,7 +119,9 @@ class _Span:
         return max(_LEAST_FRAMES - (self.end - self.start), 0)
 
 
-def to_segments(sections: Sequence[Section], rate: Fraction) -> tuple[list[dict[str, object]], list[str]]:
+def to_segments(
+    sections: Sequence[Section], rate: Fraction, pinned_frames: Iterable[int] = ()
+) -> tuple[list[dict[str, object]], list[str]]:
     """A request's segments for sorted sections, gaps included, and a sentence for each section that was too short."""
     first, last = sections[0].start, sections[-1].end
     total = max(math.ceil((last - first) * FRAMES_PER_SECOND / rate) + _SPARE_FRAMES, _LEAST_FRAMES)
@@ -150,7 +153,19 @@ def to_segments(sections: Sequence[Section], rate: Fraction) -> tuple[list[dict[
             kept.append(span)
     if len(kept) > MAX_SEGMENTS:
         raise InputError(f"There are {len(kept)} sections and gaps, and a take can have {MAX_SEGMENTS}. Join some.")
+    ends = ends_on_pins([span.end for span in kept], sorted(map(model_frame, pinned_frames)))
+    for (span, following), end in zip(pairwise(kept), ends, strict=False):
+        span.end = following.start = end
     return list(map(_segment, kept)), notes
+
+
+def ends_on_pins(ends: Sequence[int], pinned: Sequence[int]) -> list[int]:
+    """A segment sees only its own pins. So one on or just after a join goes to the earlier, which must arrive at it."""
+    moved = []
+    for end, next_end in pairwise(ends):
+        latest = min(end + _ARRIVAL_FRAMES, next_end - _LEAST_FRAMES)
+        moved.append(next((frame + 1 for frame in pinned if end <= frame < latest), end))
+    return [*moved, ends[-1]]
 
 
 def _segment(span: _Span) -> dict[str, object]:

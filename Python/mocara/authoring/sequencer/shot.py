@@ -1,12 +1,14 @@
 """What a track asks for, before any pose is sampled. Frames are display frames."""
 
+import math
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 
-from mocara.authoring.request import SEED_COUNT, parse_request
+from mocara.authoring.request import FRAMES_PER_SECOND, SEED_COUNT, parse_request
 from mocara.authoring.sequencer.marks import POSE_ONLY, Marks, ShotPin, shot_pins
 from mocara.authoring.sequencer.sections import Section, to_segments
 from mocara.authoring.sequencer.settings import TrackSettings
@@ -44,6 +46,12 @@ class Shot:
         """Those on which a pin says where the character is."""
         return sorted({row for pin in self.pins if pin.part != POSE_ONLY for row in self.rows(pin)})
 
+    @property
+    def join_rows(self) -> list[int]:
+        """The first that falls in each segment but the first."""
+        ends = accumulate(beat.frame_count for beat in parse_request(self.request).beats[:-1])
+        return [math.ceil((end - Fraction(1, 2)) * self.rate / FRAMES_PER_SECOND) for end in ends]
+
     def within(self, evaluated: range | None) -> range:
         """The frames to sample, where the editor evaluates only some. A pin on their very end is near enough."""
         if evaluated is None:
@@ -68,7 +76,7 @@ def plan_shot(
     if not settings.use_control_rig and (marks or settings.root_path):
         notes.append("Use Control Rig Constraints is off, so this track's pins and root path are not used.")
     end = last + any(pin.last == last for pin in pins)
-    segments, joined = to_segments([*sections[:-1], sections[-1]._replace(end=end)], rate)
+    segments, joined = to_segments([*sections[:-1], sections[-1]._replace(end=end)], rate, [pin.first for pin in pins])
     seed = secrets.randbelow(SEED_COUNT) if settings.random_seed else settings.fixed_seed
     request = {"segments": segments, "transition_frames": settings.transition_frames, "seed": seed}
     frame_count = parse_request(request).frame_count

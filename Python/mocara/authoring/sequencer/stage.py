@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mocara.motion import rotations
-from mocara.motion.arrays import Floats, Ints
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.clip import Clip
 from mocara.motion.rigid import transformed, twist_rad
 from mocara.motion.skeleton import Skeleton
@@ -100,8 +100,11 @@ def hips_of(poses: Clip, character: Humanoid) -> tuple[Floats, Floats]:
     return chain.positions_m[:, -1], twist_rad(chain.global_rotations[:, -1] @ character.aligned.rotations[hips].T)
 
 
-def floor_height_m(poses: Clip, character: Humanoid) -> float:
-    """The lowest level that the character stands on in any of these poses, which may be above its actor."""
+def floor_height_m(poses: Clip, character: Humanoid, feet_are_free: Bools | bool = False) -> float:
+    """The lowest level that the character stands on in any of these poses, which may be above its actor.
+
+    A rough crouch pushes the feet through the floor, so free feet take it below the actor no further than all poses do.
+    """
     body, level_m = character.body, _LEVEL_LEGS * character.leg_length_m
     modelled_m = -character.hips_offset_m[1]  # a few rigs are not modelled standing on their origin
     base_m = modelled_m if abs(modelled_m) > level_m else 0.0
@@ -110,7 +113,9 @@ def floor_height_m(poses: Clip, character: Humanoid) -> float:
     soles_m = poses.positions_of_m(body.contact_joints)[..., 1] - body.standing_heights_m
     lowest_m, flat = soles_m.min(axis=1), np.ptp(soles_m, axis=1) < level_m
     on_base = np.abs(lowest_m - base_m) < level_m
-    return float(min(np.where(on_base, base_m, lowest_m)[flat | on_base], default=base_m))
+    levels_m, stands = np.where(on_base, base_m, lowest_m), flat | on_base
+    limit_m = min(base_m, max(levels_m[stands], default=base_m))
+    return float(min(np.where(feet_are_free, np.maximum(levels_m, limit_m), levels_m)[stands], default=base_m))
 
 
 def _roots(clip: Clip) -> tuple[Floats, Floats]:

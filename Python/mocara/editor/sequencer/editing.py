@@ -150,8 +150,10 @@ def unpin(_: Project, body: Body, frame: int) -> Steps[None]:
 def _add_pin(track: Track, new: ShotPin) -> None:
     track.write_pin_marks(marks.with_pin(track.pin_marks(), new), f"Add {new}")
     log.say(f"Added a {new}.")
-    if not track.settings().use_control_rig:
+    if not (settings := track.settings()).use_control_rig:
         log.warn("Use Control Rig Constraints is off in Track Settings, so pins are not used.")
+    elif layers.hides_poses(Animating(track.body, settings).layers, settings, new.first):
+        log.warn("It pins your own pose on that frame, not the take that is showing. Choose Show Poses to see it.")
 
 
 def _editable(body: Body) -> Track:

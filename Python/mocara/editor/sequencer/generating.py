@@ -100,7 +100,7 @@ def _prepare(project: Project, track: Track) -> Steps[_Prepared]:
         log.warn(f"A section of {name} is switched off, so its keys are not pins. Make it active to use them.")
     samples, fingers = yield from sample(body, character, shot, settings)
     blocking = yield from in_background(lambda _: Blocking(shot, character.humanoid, samples))
-    for note in shot.notes + blocking.paths.notes:
+    for note in shot.notes + blocking.notes:
         log.warn(note)
     for hint in blocking.hints:
         log.say(hint)

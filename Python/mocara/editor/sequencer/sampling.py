@@ -67,9 +67,8 @@ def sample(
         # Only pins are taken from an earlier result, or each take would start from the one before.
         from_result = layers.samples_result(animating.layers, settings)
         posed = np.isin(wanted, shot.pinned_rows) if from_result else np.full(len(wanted), is_posed)
-        samples = Samples(
-            placement, wanted, cut(in_a_row(poses, rest), np.where(posed, np.arange(len(wanted)), -1)), spline_m
-        )
+        poses = cut(in_a_row(poses, rest), np.where(posed, np.arange(len(wanted)), -1))
+        samples = Samples(placement, wanted, poses, spline_m, layers.only_rigs(animating.layers, settings, shot.frames))
         if not (joints := posed_fingers(samples.poses, humanoid) if is_posed and shot.is_keyed else []):
             return samples, None
         return samples, KeyedFingers(joints, (yield from read(joints, list(range(len(shot.frames))))))
