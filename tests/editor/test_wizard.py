@@ -65,6 +65,7 @@ def test_a_mixamo_character_is_set_up_and_then_takes_use_its_pair(
     press(window.save_button)
     settle(editor)
     assert problems(editor) == [] and stored(editor, HERO)["LeftPinky"] == ["LeftHandPinky1", "LeftHandPinky2"]
+    assert "no root motion" in editor.logged()[-2] and editor.logged()[-1].endswith(f'mesh="{HERO}")')
 
     editor.restart()
     names = ("IK_SK_Hero", "IK_SOMA", "RTG_SK_Hero_ToSoma", "RTG_SomaTo_SK_Hero")

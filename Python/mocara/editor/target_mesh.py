@@ -51,6 +51,6 @@ def _mannequin_path() -> str:
     if not found:
         raise InputError(
             "The project has no UE5 mannequin. Add the Third Person content pack, or set TargetMesh in "
-            "Config/Mocara.json."
+            "Config/Mocara.json, or right-click your own skeletal mesh and choose Open in Mocara Lab."
         )
     return min(found)[1]

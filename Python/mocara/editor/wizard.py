@@ -53,4 +53,9 @@ def _build(project: Project, path: str) -> Steps[None]:
         folder = retargeter_pair.wizard_folder(target, settings)
         pair = yield from retargeter_pair.build_pair(target, folder, settings, saver)
     paths = " and ".join(assets.path_of(asset) for asset in pair if asset)
-    log.say(f"{target.name} now uses {paths}. On a track that it already has, use Re-Detect Retargeters.")
+    if target.humanoid.root != 0:
+        log.say(f"{target.name} has no root bone at the top of its skeleton, so its clips will have no root motion.")
+    log.say(
+        f"{target.name} now uses {paths}. On a track that it already has, use Re-Detect Retargeters.\n"
+        f'For a clip on it, use Open in Mocara Lab, or: py Mocara.Generate("A person waves", mesh="{path}")'
+    )
