@@ -69,6 +69,9 @@ def _set_up_and_run(arguments: list[str]) -> int:
     verb, *rest = arguments
     extras = _EXTRAS.get(verb, [])
     if not worker_is_ready(extras):
+        if verb in ("-h", "--help"):  # no reason to download gigabytes
+            print(__doc__)
+            return 0
         from mocara.runtime.setup import run_setup
         from mocara.runtime.stages import detection
 

@@ -268,3 +268,8 @@ def test_the_script_sets_up_then_hands_over_with_clean_output_and_exit_status(wh
     assert (first.returncode, first.stdout) == (second.returncode, second.stdout) == (7, "['a b', '--json']\n")
     assert "Set-up is complete" in first.stderr
     assert second.stderr == ""
+
+
+def test_asking_the_script_for_help_installs_nothing(wheels):
+    answer = subprocess.run([BASE_PYTHON, RUN_PY, "--help"], capture_output=True, encoding="utf-8", check=True)
+    assert "python run.py generate" in answer.stdout and not environment.venv_dir().exists()
