@@ -35,6 +35,7 @@ OFFSETS = {
     "Right Foot": (_UNTURNED, (-0.08, 0.2, 0.1)),
     "Hips": (_UNTURNED, (0.0, -0.2, 0.0)),
     "Chest": (_TURNED, (0.0, 0.0, 0.0)),
+    "Left Forearm": (_TURNED, (0.0, 0.0, 0.0)),
 }
 
 
@@ -44,6 +45,11 @@ def generate(worker: Worker, folder: Path, character: Humanoid, body: Json) -> P
     record = read_record(folder / record_name(job_id))
     motion = read_source_motion(folder / record.candidates[0].files["npz"])
     return PoseTake(motion.on(character).clip, character, motion.clip, folder, record)
+
+
+def _npz(take: PoseTake) -> str:
+    assert take.record
+    return take.record.candidates[0].files["npz"]
 
 
 def key_miss(take: PoseTake, edits: Edits, again: PoseTake) -> tuple[float, float]:
@@ -84,8 +90,10 @@ def report(worker: Worker, folder: Path, rig: Path) -> None:
             print(f"  {bone.label:10} misses by {off_cm:.3f} cm, {off_deg:.2f} degrees; sharpest {sharpest:.0f}")
         again = generate(worker, folder, character, body | refining.grip(take, Edits(), 120).fields)
         hips_m = [with_travel(each.clip).positions_of_m([character.roles.hips]) for each in (take, again)]
+        motion = read_source_motion(folder / _npz(again))
+        at_rates = (motion.at_rate(fps).on(character).clip for fps in (24, 30, 60))
         print(
-            f"  Grip       off by {spacing_miss_cm(take.clip, again.clip, character.body):.3f} cm "
+            f"  Grip       off by {max(spacing_miss_cm(take.clip, clip, character.body) for clip in at_rates):.3f} cm "
             f"({spacing_miss_cm(take.soma_clip, again.soma_clip, SOMA.body):.3f} on SOMA); "
             f"hips within {100 * np.linalg.norm(hips_m[0] - hips_m[1], axis=-1).max():.1f} cm of the original's; "
             f"sharpest {sharpest_m_s2(again.clip, character.body):.0f}"

@@ -29,7 +29,7 @@ from mocara.runtime.errors import InputError
 
 _TYPING_PAUSE_MS = 450
 _PREVIEW: Json = {"quality": "preview", "keep": False, "candidate_count": 1}
-Refine = Callable[[Humanoid, int], Refinement]  # given the character and the request's frame count
+Refine = Callable[[Humanoid, Request], Refinement]  # given the character, and the request without its pins
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class Generating(QObject):
 
     def generate(self) -> None:
         edits = self._posing.edits
-        self._start(lambda humanoid, frames: refining.fresh(edits, humanoid, frames), {}, self._show_new)
+        self._start(lambda humanoid, plain: refining.fresh(edits, humanoid, plain.frame_count), {}, self._show_new)
 
     def regenerate(self) -> None:
         self._refine(refining.regeneration)
@@ -120,6 +120,7 @@ class Generating(QObject):
             self._context.say("Live preview is on: each edit makes a quick, rough take that is not kept.")
         else:
             self.hold_preview()
+            self._context.say("")
 
     def hold_preview(self) -> None:
         """A take that arrived during a drag would change the pose under the cursor."""
@@ -135,7 +136,9 @@ class Generating(QObject):
         if take := self._takes.chosen:
             edits, brief = self._posing.edits, self._briefing.brief
             seed = _own_seed(take.ref, brief) if brief.seed_is_fixed else {}
-            self._start(lambda _, frames: how(take.pose, edits, frames), seed, self._show_refined)
+            self._start(
+                lambda _, plain: how(take.pose, edits, plain.frame_count, plain.new_frames), seed, self._show_refined
+            )
 
     def _show_refined(self, made: Made) -> None:
         first = min(made.refs, key=lambda ref: ref.index)  # which has the seed of the take that was refined
@@ -155,10 +158,10 @@ class Generating(QObject):
     def _preview(self) -> None:
         take, edits = self._takes.chosen, self._posing.edits
 
-        def refine(humanoid: Humanoid, frames: int) -> Refinement:
+        def refine(humanoid: Humanoid, plain: Request) -> Refinement:
             if take and edits.keys:
-                return refining.regeneration(take.pose, edits, frames)
-            return refining.fresh(edits, humanoid, frames)
+                return refining.regeneration(take.pose, edits, plain.frame_count, plain.new_frames)
+            return refining.fresh(edits, humanoid, plain.frame_count)
 
         def show(made: Made) -> None:
             kept = [ref for ref in self._takes.listed if not ref.is_preview and ref is not self._takes.before]
@@ -182,8 +185,9 @@ class Generating(QObject):
 
         def work(job: Job) -> Made:
             body = source() | fields
-            refinement = refine(job.context.wait_for_character().humanoid, _frame_count(body))
+            refinement = refine(job.context.wait_for_character().humanoid, plain := _plain(body))
             body |= refinement.fields
+            body["segments"] = refining.arriving_at(refinement.edits.waypoints, plain, body["segments"])
             if not (has_prompt or any(body.get(name) for name in ("constraints", "edit", "start_pose", "end_pose"))):
                 raise InputError("Describe the motion first, such as: A person waves.")
             return Made(make_takes(job, parse_request(body), brief.seed), refinement)
@@ -203,6 +207,6 @@ def _own_seed(ref: TakeRef, brief: Brief) -> Json:
     return {"seed": ref.candidate.seed} if ref.candidate and ref.typed_seed == brief.seed else {}
 
 
-def _frame_count(body: Json) -> int:
+def _plain(body: Json) -> Request:
     spoken = [beat | {"prompt": "Any"} for beat in body["segments"]]  # pins may yet make up for empty prompts
-    return parse_request(body | {"segments": spoken}).frame_count
+    return parse_request(body | {"segments": spoken})

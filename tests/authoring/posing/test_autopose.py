@@ -3,16 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mocara.authoring import clip_edits
 from mocara.authoring.history import read_history
+from mocara.authoring.originals import Original
 from mocara.authoring.posing.autopose import autopose, save_autopose
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.keys import PoseKey
 from mocara.authoring.record import read_record
 from mocara.authoring.replay import replay_of
+from mocara.authoring.request import Travel
 from mocara.authoring.source_motion import read_source_motion
 from mocara.motion import rotations
 from mocara.motion.formats import read_clip
 from mocara.motion.resample import resample
+from mocara.retarget.source import SOMA
 from mocara.runtime.errors import InputError
 from tests.posed_takes import made_up_take, rig
 
@@ -95,6 +99,17 @@ def test_a_clip_from_a_file_at_another_rate_can_be_posed_and_kept(tmp_path, mann
 
     assert read_history(tmp_path)["total"] == 1
     assert np.abs(reopened(path, manny).positions_m - autopose(take, EDITS).positions_m).max() < 1e-5
+
+
+def test_a_locomotion_loop_and_the_kept_frames_of_an_edit_can_be_posed(tmp_path):
+    redone = clip_edits.redo(Original(made_up_take(tmp_path).clip, SOMA, "A take"), 1.5, 1.8, prompt="walk")
+    locomotion = {"loop": True, "travel": Travel(speed=1.0)}
+    for fields in (locomotion, {name: getattr(redone, name) for name in ("prompt", "duration", "segments", "edit")}):
+        take, edits = made_up_take(tmp_path, **fields), Edits((PoseKey("Head", 20, (0, 0.6, 0, 0.8)),))
+
+        path = save_autopose(take, edits, tmp_path)
+
+        assert np.abs(reopened(path, SOMA).positions_m - autopose(take, edits).positions_m).max() < 1e-5
 
 
 def test_without_a_key_nothing_is_written(tmp_path):

@@ -11,6 +11,7 @@ from mocara.authoring.posing.autopose import autopose
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.keys import PoseKey
 from mocara.authoring.posing.waypoints import Waypoint
+from mocara.authoring.request import parse_request
 from mocara.authoring.source_motion import SourceMotion
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
@@ -95,6 +96,15 @@ def test_a_clip_from_a_file_is_not_regenerated_and_a_waypoint_past_the_end_is_no
             refine(replace(take, record=None), Edits((HAND,)), 60)
     with pytest.raises(InputError, match="waypoint is on frame 59"):
         refining.fresh(Edits(waypoints=(Waypoint(59, (0, 1)),)), SOMA, 30)
+
+
+@pytest.mark.parametrize(("frame", "lengths"), [(44, [45, 30]), (45, [46, 29]), (48, [49, 26]), (70, [45, 30])])
+def test_a_beat_runs_on_to_a_waypoint_just_after_its_end(frame, lengths):
+    segments = [{"prompt": "walk", "duration": 1.5}, {"prompt": "wave", "duration": 1}]
+
+    moved = refining.arriving_at((Waypoint(frame, (1, 1)),), parse_request({"segments": segments}), segments)
+
+    assert [beat.frame_count for beat in parse_request({"segments": moved}).beats] == lengths
 
 
 def test_a_waypoint_that_a_key_stands_in_the_way_of_is_pointed_out(take):
@@ -187,6 +197,15 @@ def test_a_grip_holds_on_every_key_at_another_rate_though_the_wrist_whips(take, 
 
 def test_a_grip_that_ends_before_a_lengthened_clip_says_so(take):
     assert "ends on frame 59" in refining.grip(take, Edits(), 90).notes[0]
+
+
+def test_keys_on_frames_that_an_edit_keeps_are_named_and_a_grip_starts_after_a_start_pose(take):
+    asked = refining.regeneration(take, Edits((PoseKey("Head", 5), HAND)), 60, range(15, 40))
+
+    assert asked.edits.met_keys == (HAND,) and "Only frames 15 to 39" in asked.notes[0]
+    assert {frames[0] for _, frames in pinned_frames(refining.grip(take, Edits(), 60, range(1, 60)))} == {1}
+    with pytest.raises(InputError, match="before you edit"):
+        refining.grip(take, Edits(), 60, range(15, 40))
 
 
 def test_a_grip_needs_both_hands(take):

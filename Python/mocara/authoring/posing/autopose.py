@@ -95,8 +95,8 @@ def _request(take: PoseTake, edits: Edits) -> Request:
         seconds = min(max(len(take.clip) / take.clip.fps, 0.2), MAX_SECONDS)
         return Request(segments=[Beat(prompt="A clip from a file", duration=seconds)], seed=0)
     body = take.record.request.model_dump(mode="json") | {"seed": _original(take).seed, "candidate_count": 1}
-    if take.generated:
-        pins = pinned_keys(take, replace(edits, waypoints=()), len(take.clip)).fields
+    if take.generated and take.record.request.travel is None:  # a loop of a given speed can have no pins
+        pins = pinned_keys(take, replace(edits, waypoints=()), len(take.clip), take.record.request.new_frames).fields
         body |= pins if pins["constraints"] else {}
     return parse_request(body | {"keep": True, "preview": None})
 

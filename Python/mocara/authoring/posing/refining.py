@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from mocara.authoring.posing.earlier_pins import EarlierPins, earlier_pins
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.key_pins import FEET, held_poses, overruled_poses
 from mocara.authoring.posing.take import PoseTake
+from mocara.authoring.posing.waypoints import Waypoints
+from mocara.authoring.request import Request
+from mocara.authoring.sequencer.sections import ends_on_pins
 from mocara.motion import soma
 from mocara.motion.in_place import travel_m, with_travel
 from mocara.retarget.character import Humanoid
@@ -40,18 +44,21 @@ def fresh(edits: Edits, character: Humanoid, frame_count: int) -> Refinement:
     return Refinement({"constraints": path}, Edits(waypoints=edits.waypoints, own_constraints=len(path)))
 
 
-def regeneration(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
-    """Each key pins the frames that it holds, as they are shown. The model makes the way in and out."""
+def regeneration(take: PoseTake, edits: Edits, frame_count: int, new: range | None = None) -> Refinement:
+    """Each key pins the frames that it holds, as they are shown. The model makes the way in and out.
+
+    `new` is the request's `new_frames`, if it keeps some.
+    """
     _require_generated(take)
     if not edits.keys and not edits.waypoints:
         raise InputError("There is nothing to regenerate with. Key a pose or place a waypoint first.")
-    refinement = pinned_keys(take, edits, frame_count)
+    refinement = pinned_keys(take, edits, frame_count, new)
     if not refinement.edits.own_constraints:
         raise InputError(f"No key can be used, so nothing was sent. {' '.join(refinement.notes)}")
     return refinement
 
 
-def pinned_keys(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
+def pinned_keys(take: PoseTake, edits: Edits, frame_count: int, new: range | None = None) -> Refinement:
     """As `regeneration`, also if that pins nothing new."""
     assert take.record
     modelled = tuple(key for key in edits.keys if key.bone in take.bones and take.bones[key.bone].modelled)
@@ -61,6 +68,10 @@ def pinned_keys(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
         notes.append("The model moves neither fingers nor the jaw: apply those keys with AutoPose.")
     if len(keys) < len(modelled):
         notes.append(f"Keys past the end of the new clip are left out: {len(modelled) - len(keys)}. Lengthen it.")
+    last = min(frame_count, len(take.clip)) - 1
+    if new and (on_kept := [key for key in keys if any(min(frame, last) not in new for frame in key.held)]):
+        keys = tuple(key for key in keys if key not in on_kept)
+        notes.append(f"Only frames {new[0]} to {new[-1]} are made anew. Apply the keys outside them with AutoPose.")
     kept = earlier_pins(take, edits.own_constraints, edits.own_exact_pins)
     path = _path(edits, take.humanoid, frame_count)
     if path and any(isinstance(each, PathConstraint) for each in kept.constraints):
@@ -79,11 +90,14 @@ def pinned_keys(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     return Refinement(fields, Edits(edits.keys, edits.waypoints, keys, **counts), tuple(notes), take.record.job_id)
 
 
-def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
+def grip(take: PoseTake, edits: Edits, frame_count: int, new: range | None = None) -> Refinement:
     """The take as it is, without its keys, with the wrists tied together on every frame."""
     _require_generated(take)
     assert take.record
-    frames = np.arange(min(frame_count, len(take.clip)))
+    new = new or range(frame_count)
+    if new.start > 1 or new.stop < frame_count - 1:
+        raise InputError("A grip changes every frame, and this edit keeps some. Grip the clip before you edit it.")
+    frames = np.arange(new.start, min(new.stop, len(take.clip)))
     had = earlier_pins(take)
     kept = EarlierPins(
         take.humanoid,
@@ -91,7 +105,9 @@ def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
         [_without_arms(pin, take.humanoid) for pin in had.exact if pin.part not in _HANDS],
     )
     notes = ["The grip replaces the pins that the arms had."] if len(kept.exact) < len(had.exact) else []
-    if frame_count > len(frames):
+    if new.stop < frame_count:
+        notes.append("The last frame keeps its pose, so the grip ends just before it.")
+    if frame_count > len(take.clip):
         notes.append(f"The grip ends on frame {frames[-1]}, as the take did. Grip the new take to hold it throughout.")
 
     # SOMA's arms are not the character's, so each has a grip of its own.
@@ -116,6 +132,16 @@ def grip(take: PoseTake, edits: Edits, frame_count: int) -> Refinement:
     exact += [pin | {"index": 1} for pin in feet["character_pins"]["pins"]]
     fields = kept.followed_by([path, *hands, *feet["constraints"]], exact) | {"constraint_preset": GRIP_PRESET}
     return Refinement(fields, replace(edits, own_constraints=0, own_exact_pins=0), tuple(notes), take.record.job_id)
+
+
+def arriving_at(waypoints: Waypoints, request: Request, segments: list[Json]) -> list[Json]:
+    """The request's segments, with a join moved past a waypoint that is on it or just after it, or the hips lurch."""
+    start = request.first_new_frame
+    ends = list(accumulate((beat.frame_count for beat in request.beats), initial=start))[1:]
+    if (moved := ends_on_pins(ends, [each.frame for each in waypoints])) == ends:
+        return segments
+    lengths = np.diff([start, *moved]).tolist()
+    return [each | {"duration": frames / soma.FPS} for each, frames in zip(segments, lengths, strict=True)]
 
 
 def _without_arms(pin: CharacterPin, character: Humanoid) -> CharacterPin:
