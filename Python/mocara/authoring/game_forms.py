@@ -41,13 +41,19 @@ class Form(NamedTuple):
         return self.defaults | {name: _typed(fields[name], value) for name, value in given.items()}
 
 
+def request_fields(values: Values) -> Values:
+    """Those of a form's values that are a request's."""
+    as_named = "prompt", "seed", "in_place", "loop", "left_hand", "right_hand"
+    return {name: values[name] for name in as_named if name in values} | {"candidate_count": values["takes"]}
+
+
 def locomotion_arguments(values: Values) -> Values:
     """The values of the `LOCOMOTION` form as `locomotion_set` takes them, but for the character."""
-    return {name: values[name] for name in ("style", "seed", "in_place", "left_hand", "right_hand")} | {
+    return request_fields(values) | {
+        "style": values["style"],
         "speeds_m_s": [cm_s / 100 for cm_s in _numbers(values["speeds"], "Speeds, in centimetres a second,")],
         "directions_deg": _numbers(values["directions"], "Directions, in degrees,"),
         "name": values["name"].strip(),
-        "candidate_count": values["takes"],
     }
 
 

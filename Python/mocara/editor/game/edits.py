@@ -10,7 +10,7 @@ import numpy as np
 import unreal
 
 from mocara.authoring import clip_edits
-from mocara.authoring.game_forms import Values
+from mocara.authoring.game_forms import Values, request_fields
 from mocara.authoring.job_row import JobRow
 from mocara.authoring.request import Request
 from mocara.authoring.typed_names import referenced_path
@@ -18,7 +18,7 @@ from mocara.editor import animation, assets
 from mocara.editor.clip_import import announce, keep
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.originals import SequenceClip, load_sequence, read_sequence
-from mocara.editor.game.takes import Work, best_take, request_fields
+from mocara.editor.game.takes import Work, best_take
 from mocara.editor.gameplay_data import write_gameplay_data
 from mocara.editor.generate import announce_take
 from mocara.editor.project import Project

@@ -1,13 +1,13 @@
 """`Mocara.Generate` and `Mocara.FromPose`."""
 
 from mocara.authoring.clip_edits import pose_of
-from mocara.authoring.game_forms import Values
+from mocara.authoring.game_forms import Values, request_fields
 from mocara.authoring.job_row import JobRow
 from mocara.authoring.request import Request, parse_request
 from mocara.editor.clip_import import Destination
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.originals import read_sequence
-from mocara.editor.game.takes import Work, best_take, request_fields
+from mocara.editor.game.takes import Work, best_take
 from mocara.editor.generate import import_take
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project

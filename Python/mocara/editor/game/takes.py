@@ -1,10 +1,9 @@
-"""What the commands share: a request's fields, and its best take on the character."""
+"""What the commands share: a request's best take on the character."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from mocara.authoring.character_ranking import rank_on
-from mocara.authoring.game_forms import Values
 from mocara.authoring.job_row import JobRow
 from mocara.authoring.record import Candidate, Record
 from mocara.authoring.request import Request
@@ -15,15 +14,8 @@ from mocara.editor.generate import Take, run_job
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.retarget.finishing import Finished
-from mocara.runtime.client import Json
 
 Work = Callable[[JobRow], Steps[None]]
-
-_AS_NAMED = "prompt", "seed", "in_place", "loop", "left_hand", "right_hand"
-
-
-def request_fields(values: Values) -> Json:
-    return {name: values[name] for name in _AS_NAMED if name in values} | {"candidate_count": values["takes"]}
 
 
 def best_take(project: Project, request: Request, target: Character | None, row: JobRow) -> Steps[tuple[Take, int]]:
