@@ -187,9 +187,14 @@ def test_the_command_line_redoes_part_of_a_bvh_at_its_own_rate(draft_takes, shar
 def test_the_command_line_makes_a_set_at_the_speeds_and_directions_asked_for(draft_takes, shared_data, manny, tmp_path):
     asked = "--speed", 1.3, "--direction", 0, "--direction", 135, "--fps", 24, "--format", "npz", "--seed", 1
     rig = "--character", shared_data / "rigs" / "ue5_manny.json"
-    mocara("locomotion", *asked, *rig, "--model", "draft", "--steps", 10, "--out", "set", cwd=tmp_path)
+    mocara(
+        "locomotion", *asked, *rig, "--model", "draft", "--steps", 10, "--candidates", 2, "--out", "set", cwd=tmp_path
+    )
     assert "Move_Idle.npz is already" in refusal("locomotion", "--format", "npz", "--out", "set", cwd=tmp_path)
-    samples = json.loads((tmp_path / "set" / "Move.json").read_bytes())["samples"]
+    listed = json.loads((tmp_path / "set" / "Move.json").read_bytes())
+    samples, kept = listed["samples"], draft_takes / listed["takes"]["Move_130_F"]
+    [rank] = [each.rank for each in read_record(record_of(kept)).candidates if each.files["npz"] == kept.name]
+    assert (rank.place, rank.on) == (1, "ue5_manny")
     assert {each["clip"] for each in samples} == {"Move_Idle", "Move_130_F", "Move_130_BR"}
     for each in samples:
         clip = read_clip(tmp_path / "set" / f"{each['clip']}.npz")

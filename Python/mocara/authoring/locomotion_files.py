@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mocara.authoring.character_ranking import rank_on
 from mocara.authoring.clip_edits import final_clip
 from mocara.authoring.locomotion import Member, blend_samples
 from mocara.authoring.record import Record
@@ -29,6 +30,7 @@ class SetFiles:
     character: Humanoid | None = None  # the one that the set was asked for
     fps: float | None = None
     write: Callable[[Clip, Path], None] = write_clip
+    character_name: str = "the character"  # for the records' rankings
 
     def clip_file(self, member: Member) -> Path:
         return self.folder / f"{member.name}.{self.suffix}"
@@ -49,6 +51,8 @@ def write_set(
     made = [generate(member.request) for member in members]  # all first, so that stopping leaves no half of a set
     on, takes = files.character or SOMA, {}
     for member, (record, folder) in zip(members, made, strict=True):
+        if files.character and len(record.candidates) > 1:
+            record = rank_on(record, folder, files.character, files.character_name)
         takes[member.name] = best_first(record)[0].files["npz"]
         clip = final_clip(folder / takes[member.name], files.character, files.fps).clip
         files.write(clip, path := files.clip_file(member))

@@ -15,7 +15,6 @@ from mocara.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from mocara.authoring.character_files import CharacterFile
-    from mocara.authoring.record import Record
 
 _Hand = Annotated[str, typer.Option(metavar="POSE", help=f"{', '.join(HAND_POSES)}.")]
 
@@ -51,13 +50,6 @@ class ClipOptions:
         if self.mapping and not self.character:
             raise InputError("--mapping belongs to a rig, so give --character too.")
         return open_character(self.character, self.mapping) if self.character else None
-
-    def ranked(self, record: "Record", folder: Path) -> "Record":
-        """On the character, if there is one. The worker has ranked it on SOMA."""
-        from mocara.authoring.character_ranking import rank_on
-
-        rig = self.rig
-        return rank_on(record, folder, rig.humanoid, rig.rig.stem) if rig and len(record.candidates) > 1 else record
 
 
 def with_clip_options(command: Callable[..., None]) -> Callable[..., None]:

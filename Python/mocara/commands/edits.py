@@ -90,6 +90,7 @@ def _edit(
     as_json: bool,
 ) -> None:
     """The take goes to the history, as any does, and the best candidate to `out`."""
+    from mocara.authoring.character_ranking import rank_on
     from mocara.authoring.clip_edits import final_clip, open_original
     from mocara.authoring.take_review import best_first
     from mocara.motion.formats import WRITE_SUFFIXES, write_clip
@@ -100,7 +101,9 @@ def _edit(
     humanoid, folder = rig.humanoid if rig else None, worker.output_dir
     originals = [open_original(path, humanoid) for path in clips]
     request = make_request(*originals, *times_s, prompt=prompt, **options.fields)
-    record = options.ranked(make_take(worker, "/generate", request.model_dump(mode="json")), folder)
+    record = make_take(worker, "/generate", request.model_dump(mode="json"))
+    if rig and len(record.candidates) > 1:
+        record = rank_on(record, folder, rig.humanoid, rig.rig.stem)
     (rig.write if rig else write_clip)(final_clip(folder / best_first(record)[0].files["npz"], humanoid).clip, out)
     show_take(record, folder, as_json)
     if not as_json:

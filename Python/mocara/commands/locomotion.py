@@ -32,7 +32,6 @@ def locomotion(
     from mocara.authoring import locomotion as sets
     from mocara.authoring.locomotion_files import SUFFIXES, SetFiles, write_set
     from mocara.authoring.record import Record
-    from mocara.motion.formats import write_clip
     from mocara.runtime.launcher import open_worker
 
     if (suffix := suffix.lower().lstrip(".")) not in SUFFIXES:
@@ -42,7 +41,7 @@ def locomotion(
     if out.exists() and not out.is_dir():
         raise InputError(f"--out must name a folder, and {out} is a file.")
     rig = options.rig
-    files = SetFiles(out, suffix, rig.humanoid if rig else None, fps, rig.write if rig else write_clip)
+    files = SetFiles(out, suffix, rig.humanoid, fps, rig.write, rig.rig.stem) if rig else SetFiles(out, suffix, fps=fps)
     speeds, directions = speed or sets.DEFAULT_SPEEDS_M_S, direction or sets.DEFAULT_DIRECTIONS_DEG
     members = sets.locomotion_set(style, speeds, directions, files.character, name, in_place=in_place, **options.fields)
     files.require_free(members)
@@ -52,7 +51,7 @@ def locomotion(
         def generate(request: "Request") -> tuple[Record, Path]:
             show({"stage": members[len(records)].name, "progress": len(records) / len(members)})
             records.append(Record.from_job(worker.run("/generate", request.model_dump(mode="json"))))
-            return options.ranked(records[-1], launch.output_dir), launch.output_dir
+            return records[-1], launch.output_dir
 
         worker.run("/embed", {"prompts": [member.request.prompt for member in members], "cache_only": True}, show)
         written = list(write_set(members, generate, files))
