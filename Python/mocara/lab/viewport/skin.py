@@ -13,6 +13,7 @@ from mocara.lab.viewport import paths
 from mocara.lab.viewport.camera import NEAR_M, Lens, Pixels, distances_px
 from mocara.lab.viewport.shape import Shape
 from mocara.motion.arrays import Bools, Floats
+from mocara.motion.blas import one_blas_thread
 
 COLOURS_RGB = np.array([(222, 225, 232), (168, 202, 244), (242, 200, 168), (30, 34, 46)], dtype=float)
 
@@ -68,7 +69,8 @@ class Skin:
     def paint(self, painter: QPainter, colours_rgb: Floats) -> None:
         """`colours_rgb` `[C, 3]` run into each other where capsules meet."""
         shape, starts, cells = self._shape, self._shape.piece_starts, self._detail.cells
-        pixels, frames = self._tiles(colours_rgb)
+        with one_blas_thread():
+            pixels, frames = self._tiles(colours_rgb)
         transforms = [QTransform(*each) for each in frames]
         brush = QBrush(QImage(pixels.data, cells, len(pixels) // cells, QImage.Format.Format_RGB32))
         outlines = self._outlines()

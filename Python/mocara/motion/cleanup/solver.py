@@ -5,13 +5,12 @@ of joint angles, not of foot paths, so a leg at full stretch lowers the hips and
 """
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
+from mocara.motion.blas import one_blas_thread
 from mocara.motion.body import Body
 from mocara.motion.cleanup.equations import Equations, Frames
 from mocara.motion.cleanup.floors import lift_toe_tips
@@ -43,18 +42,12 @@ _MAX_STEPS = 14
 def solve(clip: Clip, body: Body, goals: Goals) -> Clip:
     """Only the hips move and only joints turn, so no bone is stretched. Goals that conflict are compromised."""
     watched = _near_floor(clip, body, goals)
-    # The matrices are small, and BLAS threads that wait for a busy core make them a hundred times slower.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         solved = _Problem(clip, body, goals, watched).solve()
         # A large correction can push under the floor a joint that was far above it.
         if (solved.positions_m[..., 1] < goals.floors_m - _SETTLED_MISS)[:, ~watched].any():
             solved = _Problem(clip, body, goals, watched | _near_floor(solved, body, goals)).solve()
     return lift_toe_tips(solved, body, goals.floors_m, goals.held_frames.get(body.toes[0], np.zeros(0, dtype=int)))
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _near_floor(clip: Clip, body: Body, goals: Goals) -> Bools:
