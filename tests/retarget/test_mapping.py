@@ -82,6 +82,6 @@ def test_any_edit_is_refused_clearly_or_gives_real_rotations(tmp_path_factory, c
     except InputError as error:
         assert "\n" not in str(error)
         return
-    clip = Clip.rigid(soma.SOMA77, 30, soma.RELAXED_ROTATIONS[None], np.zeros((1, 3)))
+    clip = Clip.rigid(soma.SOMA77, 30, soma.relaxed_rotations()[None], np.zeros((1, 3)))
     for source, target in ((SOMA, humanoid), (humanoid, SOMA)):
         np.testing.assert_allclose(np.linalg.det(transfer(clip, source, target).local_rotations), 1, atol=1e-6)

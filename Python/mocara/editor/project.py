@@ -18,6 +18,7 @@ _HEAVY_MODULES = (
     *("authoring.locomotion", "authoring.clip_edits", "authoring.shots.run"),
     *("authoring.sequencer.blocking", "authoring.sequencer.keyed_fingers"),
 )
+_SCIPY_PARTS = "linalg", "ndimage", "spatial.transform"  # which would else load at their first use, on any thread
 
 
 class Project(NamedTuple):
@@ -45,5 +46,7 @@ def _load_packages() -> None:
     try:
         for module in _HEAVY_MODULES:
             import_module(f"mocara.{module}")
+        for module in _SCIPY_PARTS:
+            import_module(f"scipy.{module}")
     except ImportError as error:
         raise InputError(f"A package does not load ({error}). Run py Mocara.Setup, then restart the editor.") from error

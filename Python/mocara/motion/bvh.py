@@ -167,7 +167,7 @@ def _on_soma(clip: Clip) -> Clip | None:
 
 
 def _seed_axes(skeleton: Skeleton) -> Floats:
-    return soma.SEED_ROTATIONS[soma.SOMA77.indices(skeleton.joint_names)]
+    return soma.seed_rotations()[soma.SOMA77.indices(skeleton.joint_names)]
 
 
 def _on_axes(clip: Clip, axes: Floats) -> Clip:

@@ -1,7 +1,7 @@
 """Finding the planted feet of a clip that does not say where they are."""
 
 import numpy as np
-import scipy  # which loads ndimage at its first use
+import scipy
 
 from mocara.motion.arrays import Bools
 from mocara.motion.body import Body

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from mocara.motion import cycles, rotations, soma
 from mocara.motion.arrays import Bools, Floats, Ints
@@ -82,7 +82,7 @@ def calmest_frame(loop: Clip, body: Body) -> int:
     period = len(loop) - 1
     away = 1 - np.abs(2 * np.arange(period) / period - 1)
     in_the_air = ~standing(loop, body)[:-1].any(axis=1)
-    roughness = ndimage.maximum_filter1d(cycles.against_bar(loop, body), 3, mode="wrap")
+    roughness = scipy.ndimage.maximum_filter1d(cycles.against_bar(loop, body), 3, mode="wrap")
     return int((roughness + _LATE_START_COST * away + in_the_air).argmin())
 
 
@@ -122,7 +122,7 @@ def _down(contacts: Bools) -> Bools:
 
 
 def _unbroken(down: Bools, mode: Literal["nearest", "wrap"]) -> Bools:
-    return ndimage.grey_closing(down, (_SHORTEST_SWING_FRAMES, 1), mode=mode)
+    return scipy.ndimage.grey_closing(down, (_SHORTEST_SWING_FRAMES, 1), mode=mode)
 
 
 def spans(frame_count: int, shortest: int, longest: int) -> tuple[Ints, Ints]:

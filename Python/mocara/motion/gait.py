@@ -6,7 +6,7 @@ At a sprint or in an odd style the model may call no foot planted, or hover. So 
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from mocara.motion import cycles
 from mocara.motion.arrays import Bools, Floats
@@ -55,7 +55,7 @@ def grounded(loop: Clip, body: Body) -> Clip:
     count = max(round(min(frames, _STANCE_SHARE * period)), _STANCE_FRAMES)
     costs = _paces(loop, body, velocity_m_s) + lifts_m.min(axis=2) / (_LIFT_LEGS * body.leg_length_m)
     for side in np.flatnonzero(contacts.any(axis=2).sum(axis=0) < max(count / 2, _STANCE_FRAMES)):
-        middle = ndimage.uniform_filter1d(costs[:, side], count, mode="wrap").argmin()
+        middle = scipy.ndimage.uniform_filter1d(costs[:, side], count, mode="wrap").argmin()
         stance = (middle - count // 2 + np.arange(count)) % period
         contacts[:, side] = False
         contacts[stance, side, lifts_m[stance, side].argmin(axis=1)] = True

@@ -13,7 +13,7 @@ from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.frames import ease
 from mocara.motion.hand_poses import HandPose
-from mocara.motion.soma import RELAXED_ROTATIONS, SOMA77
+from mocara.motion.soma import SOMA77, relaxed_rotations
 
 BLEND_S = 0.3
 FINGER_JOINTS = {
@@ -56,7 +56,7 @@ _MIRROR = np.diag([-1.0, 1.0, 1.0])
 def hand_rotations(side: str, pose: HandPose) -> Floats:
     """`[24, 3, 3]`: the local rotations of `FINGER_JOINTS[side]`."""
     if pose == "relaxed":
-        return RELAXED_ROTATIONS[FINGER_JOINTS[side]]
+        return relaxed_rotations()[FINGER_JOINTS[side]]
     if side == "Right":
         return _MIRROR @ hand_rotations("Left", pose) @ _MIRROR
     shape, turns = _SHAPES[pose], np.tile(np.eye(3), (len(SOMA77), 1, 1))

@@ -1,7 +1,7 @@
 """Rotation matrices `[..., 3, 3]`, acting on column vectors, to and from other forms."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from mocara.motion.arrays import Floats
 
@@ -9,7 +9,7 @@ from mocara.motion.arrays import Floats
 def from_rotation_vectors(vectors_rad: Floats) -> Floats:
     """From axis times angle, `[..., 3]`."""
     flat = np.array(vectors_rad, dtype=float).reshape(-1, 3)
-    return Rotation.from_rotvec(flat).as_matrix().reshape(*vectors_rad.shape[:-1], 3, 3)
+    return scipy.spatial.transform.Rotation.from_rotvec(flat).as_matrix().reshape(*vectors_rad.shape[:-1], 3, 3)
 
 
 def to_rotation_vectors(matrices: Floats) -> Floats:
@@ -20,7 +20,7 @@ def to_rotation_vectors(matrices: Floats) -> Floats:
 def from_xyzw(quaternions: Floats) -> Floats:
     """From quaternions `[..., 4]`, scalar last, of any non-zero length."""
     flat = np.array(quaternions, dtype=float).reshape(-1, 4)
-    return Rotation.from_quat(flat).as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
+    return scipy.spatial.transform.Rotation.from_quat(flat).as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
 
 
 def to_xyzw(matrices: Floats) -> Floats:
@@ -92,5 +92,5 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
-def _flat(matrices: Floats) -> Rotation:
-    return Rotation.from_matrix(np.array(matrices, dtype=float).reshape(-1, 3, 3))
+def _flat(matrices: Floats) -> "scipy.spatial.transform.Rotation":
+    return scipy.spatial.transform.Rotation.from_matrix(np.array(matrices, dtype=float).reshape(-1, 3, 3))

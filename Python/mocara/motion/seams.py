@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # which loads ndimage at its first use
-from scipy.linalg import solveh_banded
+import scipy
 
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
@@ -51,7 +50,7 @@ def softened(clip: Clip, frames: Sequence[int], firmness_s: float, held: Bools |
             bands[-1 - lag, place : place + inner] += factor * _STENCIL[place - lag] * weights
     if held is not None:
         bands[-1] += EXACT_WEIGHT * held
-    return changed(clip, solveh_banded(bands, pull).reshape(len(clip), -1, 6))
+    return changed(clip, scipy.linalg.solveh_banded(bands, pull).reshape(len(clip), -1, 6))
 
 
 def _distances_s(frames: Sequence[int], clip: Clip) -> Floats:

@@ -1,8 +1,7 @@
 """Kimodo's smooth root: the path of least acceleration that stays near the hips."""
 
 import numpy as np
-from scipy.linalg import cholesky_banded
-from scipy.linalg.lapack import dpbtrs
+import scipy
 
 from mocara.motion.arrays import Floats
 from mocara.motion.smoothing import difference_bands
@@ -44,12 +43,12 @@ def _solve(start_m: Floats, targets_m: Floats) -> Floats:
     bands = difference_bands(len(targets_m), 2)
     rho = 0.25 * np.sqrt(bands[2].max())
     bands[2] += rho
-    factor = cholesky_banded(bands)
+    factor = scipy.linalg.cholesky_banded(bands)
     path_m, dual_m = start_m, np.zeros_like(start_m)
     for _ in range(_ITERATIONS):
         away_m = path_m + dual_m - targets_m
         distances_m = np.hypot(away_m[:, :1], away_m[:, 1:])
         held_m = targets_m + away_m * (MARGIN_M / np.maximum(distances_m, MARGIN_M))
         dual_m = dual_m + _RELAXATION * (path_m - held_m)
-        path_m, _ = dpbtrs(factor, rho * (held_m - dual_m))
+        path_m, _ = scipy.linalg.lapack.dpbtrs(factor, rho * (held_m - dual_m))
     return path_m

@@ -1,7 +1,7 @@
 """Smoothing tracks over time."""
 
 import numpy as np
-from scipy.linalg import solveh_banded
+import scipy
 
 from mocara.motion.arrays import Bools, Floats
 
@@ -29,7 +29,7 @@ def spread(changes: Floats, pinned: Bools, fps: float, fade_s: tuple[float, floa
     """A smooth `[T, N]` that equals `changes` on the pinned frames and fades to zero away from them."""
     bands = stiffness_bands(len(pinned), fps, *fade_s)
     bands[-1] += EXACT_WEIGHT * pinned
-    return solveh_banded(bands, EXACT_WEIGHT * np.where(pinned[:, None], changes, 0))
+    return scipy.linalg.solveh_banded(bands, EXACT_WEIGHT * np.where(pinned[:, None], changes, 0))
 
 
 def low_pass(track: Floats, fps: float, cutoff_hz: float) -> Floats:
@@ -37,4 +37,4 @@ def low_pass(track: Floats, fps: float, cutoff_hz: float) -> Floats:
     if len(track) < 3:
         return track.copy()
     bands = stiffness_bands(len(track), fps, speed_s=0, acceleration_s=1 / (2 * np.pi * cutoff_hz))
-    return solveh_banded(bands, track.reshape(len(track), -1)).reshape(track.shape)
+    return scipy.linalg.solveh_banded(bands, track.reshape(len(track), -1)).reshape(track.shape)

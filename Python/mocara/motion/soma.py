@@ -6,6 +6,7 @@ The figures are NVIDIA's; `Resources/soma.json` carries the attribution.
 
 import json
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,17 +42,23 @@ SOMA30_IN_SOMA77 = [index for index, joint in enumerate(_JOINTS) if joint["in_so
 SOMA30 = _skeleton(SOMA30_IN_SOMA77)
 SOMA77 = _skeleton(list(range(len(_JOINTS))))
 
-# The BONES-SEED convention of upstream's BVH files: bones run along X, and G_seed = G_tpose @ SEED_ROTATIONS.
-SEED_ROTATIONS = rotations.from_xyzw(np.array([joint["seed_rotation_xyzw"] for joint in _JOINTS]))
 
-RELAXED_ROTATIONS = rotations.from_xyzw(
-    np.array([joint.get("relaxed_rotation_xyzw", (0, 0, 0, 1)) for joint in _JOINTS], dtype=float)
-)
+@cache
+def seed_rotations() -> Floats:
+    """The BONES-SEED convention of upstream's BVH files: bones run along X, and G_seed = G_tpose @ these."""
+    return rotations.from_xyzw(np.array([joint["seed_rotation_xyzw"] for joint in _JOINTS]))
+
+
+@cache
+def relaxed_rotations() -> Floats:
+    """SOMA77's local rotations where nothing drives it."""
+    quaternions = [joint.get("relaxed_rotation_xyzw", (0, 0, 0, 1)) for joint in _JOINTS]
+    return rotations.from_xyzw(np.array(quaternions, dtype=float))
 
 
 def to_soma77(clip: Clip) -> Clip:
     """A SOMA30 clip on SOMA77, with relaxed hands."""
-    local_rotations = np.tile(RELAXED_ROTATIONS, (len(clip), 1, 1, 1))
+    local_rotations = np.tile(relaxed_rotations(), (len(clip), 1, 1, 1))
     local_rotations[:, SOMA30_IN_SOMA77] = clip.local_rotations
     return _on_skeleton(clip, SOMA77, local_rotations)
 

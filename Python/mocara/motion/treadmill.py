@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-import scipy  # which loads ndimage at its first use
+import scipy
 
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip

@@ -167,7 +167,7 @@ def _nearest_finger(side: Side, finger: str) -> tuple[int, ...]:
 @cache
 def _relaxed() -> dict[str, Floats]:
     """By role, the turn of each joint in the hands that SOMA has when nothing drives them."""
-    turns, _ = SOMA_FIGURE.skeleton.forward_kinematics(soma.RELAXED_ROTATIONS, SOMA_FIGURE.local_translations_m)
+    turns, _ = SOMA_FIGURE.skeleton.forward_kinematics(soma.relaxed_rotations(), SOMA_FIGURE.local_translations_m)
     return {role: turns[joint] for role, joint in SOMA_ROLES.joints.items()}
 
 

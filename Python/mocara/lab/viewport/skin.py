@@ -69,7 +69,7 @@ class Skin:
     def paint(self, painter: QPainter, colours_rgb: Floats) -> None:
         """`colours_rgb` `[C, 3]` run into each other where capsules meet."""
         shape, starts, cells = self._shape, self._shape.piece_starts, self._detail.cells
-        with one_blas_thread():
+        with one_blas_thread(np):
             pixels, frames = self._tiles(colours_rgb)
         transforms = [QTransform(*each) for each in frames]
         brush = QBrush(QImage(pixels.data, cells, len(pixels) // cells, QImage.Format.Format_RGB32))

@@ -1,7 +1,7 @@
 """Least squares over a whole clip. Each term touches neighbouring frames only, so time grows linearly."""
 
 import numpy as np
-from scipy.linalg import solveh_banded
+import scipy
 
 from mocara.motion.arrays import Floats, Ints
 
@@ -49,7 +49,7 @@ class Equations:
 
     def solve(self) -> Floats:
         bands = self._bands.reshape(self.pull.size, -1).T
-        step = solveh_banded(bands, self.pull.ravel(), lower=True, overwrite_ab=True, check_finite=False)
+        step = scipy.linalg.solveh_banded(bands, self.pull.ravel(), lower=True, overwrite_ab=True, check_finite=False)
         return step.reshape(self.pull.shape)
 
 

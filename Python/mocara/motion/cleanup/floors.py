@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import scipy  # which loads ndimage at its first use
+import scipy
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints

@@ -7,6 +7,7 @@ of joint angles, not of foot paths, so a leg at full stretch lowers the hips and
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
@@ -42,7 +43,7 @@ _MAX_STEPS = 14
 def solve(clip: Clip, body: Body, goals: Goals) -> Clip:
     """Only the hips move and only joints turn, so no bone is stretched. Goals that conflict are compromised."""
     watched = _near_floor(clip, body, goals)
-    with one_blas_thread():
+    with one_blas_thread(scipy.linalg):
         solved = _Problem(clip, body, goals, watched).solve()
         # A large correction can push under the floor a joint that was far above it.
         if (solved.positions_m[..., 1] < goals.floors_m - _SETTLED_MISS)[:, ~watched].any():

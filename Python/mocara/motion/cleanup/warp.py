@@ -6,8 +6,7 @@ The solver makes only small changes well. This puts it where small ones are enou
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import cholesky_banded
-from scipy.linalg.lapack import dpbtrs
+import scipy
 
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Bools, Floats, Ints
@@ -55,13 +54,13 @@ def _on_path(clip: Clip, pins: MergedPins) -> Clip:
     bands = stiffness_bands(len(clip), clip.fps, *_PATH_FADE_S)
     rho = np.sqrt(bands[-1].max()) * pinned
     bands[-1] += rho[:, 0]
-    factor = cholesky_banded(bands)
+    factor = scipy.linalg.cholesky_banded(bands)
     shift_m, dual_m = np.zeros_like(hips_m), np.zeros_like(hips_m)
     for _ in range(_PATH_ITERATIONS):
         away_m = shift_m + dual_m - misses_m
         held_m = misses_m + away_m * (radii_m / np.maximum(np.hypot(away_m[:, :1], away_m[:, 1:]), radii_m))
         dual_m += _PATH_RELAXATION * (shift_m - held_m)
-        shift_m, _ = dpbtrs(factor, rho * (held_m - dual_m))
+        shift_m, _ = scipy.linalg.lapack.dpbtrs(factor, rho * (held_m - dual_m))
     translations_m = clip.local_translations_m.copy()
     translations_m[:, 0, ::2] += shift_m
     return replace(clip, local_translations_m=translations_m)
