@@ -7,6 +7,7 @@ from mocara.lab.viewport.take import Take
 from mocara.lab.viewport.widget import Viewport
 from mocara.lab.wizard.role_tree import role_colour, role_label
 from mocara.motion.clip import Clip
+from mocara.motion.frames import moved
 from mocara.motion.soma import FPS
 from mocara.retarget import trial_motion
 from mocara.retarget.character import Humanoid
@@ -31,6 +32,8 @@ class Preview(Viewport):
         clip = Clip(skeleton, FPS, skeleton.rest_rotations[None], skeleton.rest_offsets_m[None])
         if humanoid and moving:
             clip = transfer(trial_motion.trial_motion(), SOMA, humanoid)
+        elif humanoid:  # some skeletons rest with their hips at the origin
+            clip = moved(clip, humanoid.hips_offset_m * (0, 1, 0))
         self.set_bones(labels, colours=colours)
         self.set_takes([Take(clip, humanoid)])
         self.set_show_bones(len(clip) == 1)
