@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from devtools.game_clips.figures import loop_figures
-from mocara.motion import cycle_finding, cycles, rotations, seams, soma
+from mocara.motion import cycle_finding, cycles, gait, rotations, seams, soma
 from mocara.motion.body import soma_body
 from mocara.motion.canvas import Canvas
 from mocara.motion.cleanup.clean import clean
@@ -71,8 +71,13 @@ def test_a_clip_that_is_merely_cut_misses_every_bar_of_a_loop(walk):
     assert cycles.against_bar(part, BODY)[0] > 3
 
 
+def gait_cycle(walk):
+    velocity_m_s = (walk.root_positions_m[-1] - walk.root_positions_m[0]) * (1, 0, 1) * walk.fps / (len(walk) - 1)
+    return cycle_finding.straightened(gait.best_cycle(walk, BODY, velocity_m_s))
+
+
 def test_one_gait_cycle_is_found_in_a_long_walk(walk):
-    lap = cycle_finding.straightened(cycle_finding.best_gait_cycle(walk, BODY))
+    lap = gait_cycle(walk)
     down = cycle_finding.standing(lap, BODY)
     assert (down[1:] & ~down[:-1]).sum(axis=0).tolist() == [1, 1]
     assert cycle_finding.mismatch_m(lap, BODY) < 0.06
@@ -80,7 +85,7 @@ def test_one_gait_cycle_is_found_in_a_long_walk(walk):
 
 @pytest.mark.parametrize("turn_deg", [60, -90, 135, 180])
 def test_a_cycle_is_made_to_face_another_way_and_travels_as_before(walk, turn_deg):
-    lap = cycle_finding.straightened(cycle_finding.best_gait_cycle(walk, BODY))
+    lap = gait_cycle(walk)
     loop = cycles.mended(lap, 0, stride_m := cycles.stride_m(lap, 0))
     heading_rad = chest_heading_rad(loop, BODY) + np.radians(turn_deg)
     turned = with_chest_facing(loop, BODY, heading_rad)

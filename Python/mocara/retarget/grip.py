@@ -78,10 +78,10 @@ def _on_keys(left: CharacterPin, right: CharacterPin, fps: float) -> list[Charac
     turned = turns @ rotations.inverse(right.rotations[before])
     middles_m, halves_m = (left.positions_m + right.positions_m) / 2, (left.positions_m - right.positions_m) / 2
     middles_m = middles_m[before] + shares[:, None] * (middles_m[after] - middles_m[before])
-    halves_m = rotations.rotate(turned, halves_m[before])
+    sides_m = rotations.rotate(turned, halves_m[before])
     return [
-        replace(left, times_s=keys / fps, positions_m=middles_m + halves_m, rotations=turned @ left.rotations[before]),
-        replace(right, times_s=keys / fps, positions_m=middles_m - halves_m, rotations=turns),
+        replace(left, times_s=keys / fps, positions_m=middles_m + sides_m, rotations=turned @ left.rotations[before]),
+        replace(right, times_s=keys / fps, positions_m=middles_m - sides_m, rotations=turns),
     ]
 
 
