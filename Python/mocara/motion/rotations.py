@@ -8,12 +8,16 @@ from mocara.motion.arrays import Floats
 
 def from_rotation_vectors(vectors_rad: Floats) -> Floats:
     """From axis times angle, `[..., 3]`."""
+    if not vectors_rad.size:  # older SciPy refuses to make no rotations
+        return np.empty((*vectors_rad.shape, 3))
     flat = np.array(vectors_rad, dtype=float).reshape(-1, 3)
     return scipy.spatial.transform.Rotation.from_rotvec(flat).as_matrix().reshape(*vectors_rad.shape[:-1], 3, 3)
 
 
 def to_rotation_vectors(matrices: Floats) -> Floats:
     """To axis times angle in radians, `[..., 3]`."""
+    if not matrices.size:
+        return np.empty(matrices.shape[:-1])
     return _flat(matrices).as_rotvec().reshape(*matrices.shape[:-2], 3)
 
 
