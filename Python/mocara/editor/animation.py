@@ -93,9 +93,7 @@ def read_keys(
     options.extract_root_motion, options.incorporate_root_motion_into_pose = False, True
     poses, local = unreal.AnimPoseExtensions, unreal.AnimPoseSpaces.LOCAL
     cm_xyzw = np.empty((len(frames), len(bones), 10 if scales else 7))
-
-    def numbers(key: unreal.Transform) -> tuple[float, ...]:
-        return meshes.numbers(key) + meshes.xyz(key.scale3d) if scales else meshes.numbers(key)
+    numbers = meshes.numbers_with_scale if scales else meshes.numbers
 
     def read(row: int) -> None:
         pose = poses.get_anim_pose_at_frame(sequence, frames[row], options)

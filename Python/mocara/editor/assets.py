@@ -75,6 +75,10 @@ def wait_until_usable() -> Steps[None]:
         yield
 
 
+def is_in(path: str, folder: str) -> bool:
+    return path.lower().startswith(f"{folder.lower()}/")
+
+
 def path_of(asset: unreal.Object) -> str:
     """Such as `/Game/Folder/Name`."""
     return asset.get_path_name().partition(".")[0]

@@ -48,6 +48,10 @@ def numbers(transform: unreal.Transform) -> tuple[float, ...]:
     return *xyz(transform.translation), *xyzw(transform.rotation)
 
 
+def numbers_with_scale(transform: unreal.Transform) -> tuple[float, ...]:
+    return numbers(transform) + xyz(transform.scale3d)
+
+
 def xyz(vector: unreal.Vector) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
 

@@ -20,6 +20,9 @@ class Pair(NamedTuple):
     forward: unreal.IKRetargeter | None  # from SOMA to the character
     reverse: unreal.IKRetargeter | None
 
+    def filled_from(self, other: "Pair") -> "Pair":
+        return Pair(self.forward or other.forward, self.reverse or other.reverse)
+
 
 def wizard_folder(target: Character, settings: Settings) -> str:
     return f"{settings.retarget_path}/{target.name}"
@@ -30,7 +33,7 @@ def all_retargeter_paths() -> list[str]:
     registry = unreal.AssetRegistryHelpers.get_asset_registry()
     found = registry.get_assets_by_class(unreal.TopLevelAssetPath("/Script/IKRig", "IKRetargeter")) or ()
     paths = (str(data.package_name) for data in found)
-    return sorted((path for path in paths if not _is_in(path, assets.SCRATCH)), key=str.lower)
+    return sorted((path for path in paths if not assets.is_in(path, assets.SCRATCH)), key=str.lower)
 
 
 def find_pair(target: Character, settings: Settings) -> Steps[Pair]:
@@ -48,8 +51,10 @@ def find_pair(target: Character, settings: Settings) -> Steps[Pair]:
     is_soma = cache(_is_soma)
     best: list[tuple[tuple[bool, bool, bool], unreal.IKRetargeter] | None] = [None, None]
     paths = all_retargeter_paths()
-    for path in sorted(paths, key=lambda path: (not _is_in(path, folder), not _is_in(path, settings.retarget_path))):
-        outside = not _is_in(path, folder)
+    for path in sorted(
+        paths, key=lambda path: (not assets.is_in(path, folder), not assets.is_in(path, settings.retarget_path))
+    ):
+        outside = not assets.is_in(path, folder)
         if all(found and found[0] <= (outside, False, False) for found in best):
             break  # nothing further on can be better
         yield
@@ -102,10 +107,6 @@ def _build(
 
 def _forward_name(target: Character) -> str:
     return f"RTG_SomaTo_{target.name}"
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return path.lower().startswith(f"{folder.lower()}/")
 
 
 def _mesh(asset: unreal.IKRetargeter, side: Side) -> unreal.SkeletalMesh | None:

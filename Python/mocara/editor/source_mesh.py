@@ -33,11 +33,7 @@ def import_glb(glb: Path, folder: str) -> list[unreal.Object]:
     task.filename, task.destination_path, task.destination_name = str(glb), folder, glb.stem
     task.automated, task.options = True, _mesh_only()
     unreal.AssetToolsHelpers.get_asset_tools().import_asset_tasks(unreal.Array.cast(unreal.AssetImportTask, [task]))
-    return [asset for asset in task.get_objects() if is_in(asset, folder)]
-
-
-def is_in(asset: unreal.Object, folder: str) -> bool:
-    return assets.path_of(asset).lower().startswith(f"{folder}/".lower())
+    return [asset for asset in task.get_objects() if assets.is_in(assets.path_of(asset), folder)]
 
 
 def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.SkeletalMesh:
@@ -48,7 +44,7 @@ def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.Skel
         mesh = next((asset for asset in imported if isinstance(asset, unreal.SkeletalMesh)), None)
         if mesh is None:
             raise MocaraError(f"The editor imported no skeletal mesh from {glb}. Enable the Interchange plugins.")
-        elsewhere = mesh.skeleton and not is_in(mesh.skeleton, folder)
+        elsewhere = mesh.skeleton and not assets.is_in(assets.path_of(mesh.skeleton), folder)
         if fault := _fault(mesh) or (elsewhere and f"it was put on {assets.path_of(mesh.skeleton)}"):
             raise MocaraError(f"The editor changed the SOMA mesh as it imported it: {fault}. Please report this.")
     assets.mark_complete(mesh)

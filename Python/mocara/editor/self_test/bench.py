@@ -100,7 +100,8 @@ class Bench:
         imported = source_mesh.import_glb(glb, folder := f"{self.folder}/Figure")
         if (mesh := next((asset for asset in imported if isinstance(asset, unreal.SkeletalMesh)), None)) is None:
             raise MocaraError("The editor imported no skeletal mesh.")
-        if not source_mesh.is_in(mesh.skeleton, folder):  # writing curves and markers would change that skeleton
+        # Writing curves and markers would change a skeleton that lies elsewhere.
+        if not assets.is_in(assets.path_of(mesh.skeleton), folder):
             raise MocaraError("The editor put the mesh on a skeleton that the project already had.")
         skeleton, scales = meshes.read_skeleton(mesh)
         return Character("Figure", mesh, (yield from in_background(lambda _: recognise(skeleton))), scales)

@@ -84,7 +84,7 @@ def _prepare(project: Project, track: Track) -> Steps[_Prepared]:
     character = yield from character_of(project, focused(track.body).spawned()[1])
     if not all(pair := slots.in_slots(track.settings())):
         found = yield from slots.detect(project, character)
-        pair = Pair(pair.forward or found.forward, pair.reverse or found.reverse)
+        pair = pair.filled_from(found)
     key_frames = yield from editing.key_frames(track)
     settings, body = track.settings(strict=True), focused(track.body)
     shot = plan_shot(track.sections(), track.pin_marks(), key_frames, settings, track.rate)

@@ -59,7 +59,7 @@ def sample(
                 with animating.switched(switches):
                     _bake(body, shown, baked)
                 Sequencer.force_update()
-        rows = yield from in_slices(lambda each: (*meshes.numbers(each), *meshes.xyz(each.scale3d)), transforms)
+        rows = yield from in_slices(meshes.numbers_with_scale, transforms)
         cm, xyzw, scales = np.split(np.array(rows)[shown_rows], [3, 7], axis=1)
         placement = Placement(axes_from_unreal(xyzw, scales), positions_from_unreal_m(cm))
         wanted = yield from in_background(lambda _: rows_to_sample(shot, placement))

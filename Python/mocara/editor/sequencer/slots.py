@@ -23,7 +23,7 @@ def detect(project: Project, character: Character) -> Steps[Pair]:
         built = yield from retargeter_pair.build_pair(
             character, project.settings.retarget_path, project.settings, saver
         )
-    return Pair(pair.forward or built.forward, pair.reverse or built.reverse)
+    return pair.filled_from(built)
 
 
 def in_slots(settings: TrackSettings) -> Pair:
