@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 
 from mocara.motion import soma
-from mocara.motion.gltf import figure_glb
+from mocara.motion.files.gltf import figure_glb
 from mocara.runtime.launcher import WorkerOptions, open_worker
 from tests.command_line import mocara
 from tests.manual import PAGES, ROOT, shown

@@ -74,7 +74,7 @@ def menus(editor: Any, mesh: Any) -> None:
 
 
 def monitor(editor: Any) -> None:
-    from mocara.authoring.job_row import JobRow
+    from mocara.authoring.forms.job_row import JobRow
 
     rows = import_module("mocara.editor.job_list").rows
     rows += [JobRow("Manny", "A person waves", "done", seed=seed, can_cancel=False, ended_s=1) for seed in range(199)]

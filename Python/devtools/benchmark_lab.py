@@ -18,8 +18,8 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from devtools.benchmark_history import add_copy
-from mocara.authoring.brief import BriefBeat
 from mocara.authoring.character_files import open_character
+from mocara.authoring.forms.brief import BriefBeat
 from mocara.lab.application import application
 from mocara.lab.file_host import FileHost
 from mocara.lab.window import LabWindow

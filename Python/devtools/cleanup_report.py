@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mocara.authoring.pinning import read_pins
+from mocara.authoring.pins.pinning import read_pins
 from mocara.motion import rotations, soma
 from mocara.motion.body import Body, soma_body
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
-from mocara.motion.metrics import measure
 from mocara.motion.pins import Pin, PosePin
+from mocara.motion.quality.metrics import measure
 
 
 @dataclass(frozen=True)

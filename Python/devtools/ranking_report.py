@@ -17,9 +17,9 @@ from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut
 from mocara.motion.gameplay_data import gameplay_data
-from mocara.motion.metrics import measure
-from mocara.motion.ranking import TakeFigures, rank
-from mocara.motion.take_figures import take_figures
+from mocara.motion.quality.metrics import measure
+from mocara.motion.quality.ranking import TakeFigures, rank
+from mocara.motion.quality.take_figures import take_figures
 from mocara.retarget.finishing import retarget
 from mocara.retarget.source import SOMA, on_soma
 

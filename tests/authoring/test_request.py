@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mocara.authoring.pinning import first_heading_rad, to_pin
+from mocara.authoring.pins.pinning import first_heading_rad, to_pin
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.request import FRAMES_PER_SECOND, candidate_seed, parse_request
 from mocara.authoring.request_file import assemble_request, read_embeddings

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from mocara.authoring.provenance_tags import provenance_tags
+from mocara.authoring.records.provenance_tags import provenance_tags
 from mocara.authoring.shots import folder as shot_folder
 from mocara.authoring.shots.run import run_shot_list
 from mocara.authoring.shots.table import ShotListError, read_shot_list

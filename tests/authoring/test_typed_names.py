@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mocara.authoring.typed_names import sequence_name, typed_path
+from mocara.authoring.forms.typed_names import sequence_name, typed_path
 from mocara.runtime.errors import InputError
 
 

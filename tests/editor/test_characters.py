@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mocara.authoring.pinning import read_pins
+from mocara.authoring.pins.pinning import read_pins
 from mocara.motion import rotations, soma
 from mocara.motion.formats import read_clip, write_clip
 from mocara.motion.in_place import in_place

@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 from shiboken6 import isValid
 
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.lab import application
 from tests.editor import user

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
 from mocara.runtime import doctor
 from mocara.runtime.errors import InputError
 from tests.editor import user

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mocara import __version__
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
 from mocara.runtime import environment
 from mocara.runtime.self_test_report import anonymous
 from tests.editor import user

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel
 
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.lab.dialogs.frame import ConfirmDialog
 from mocara.lab.dialogs.monitor import Monitor

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from mocara.motion import euler, soma
-from mocara.motion.bvh import bvh_bytes, read_bvh
-from mocara.motion.bvh_text import BvhFile, BvhJoint, format_bvh, parse_bvh
 from mocara.motion.clip import Clip
+from mocara.motion.files.bvh import bvh_bytes, read_bvh
+from mocara.motion.files.bvh_text import BvhFile, BvhJoint, format_bvh, parse_bvh
+from mocara.motion.files.tips import tip_offsets_m
 from mocara.motion.skeleton import Skeleton
-from mocara.motion.tips import tip_offsets_m
 from mocara.runtime.errors import InputError
 from tests.data_paths import PARITY
 from tests.motion.sample_clips import any_clips, renamed, stroll

@@ -15,8 +15,8 @@ from mocara.motion.cleanup.linkage import Linkage
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.in_place import in_place
-from mocara.motion.metrics import measure
 from mocara.motion.pins import PART_JOINTS, PathPin, PosePin
+from mocara.motion.quality.metrics import measure
 from mocara.motion.smoothing import stiffness_bands
 
 BODY = soma_body(soma.SOMA30)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from scipy.spatial.transform import Rotation
 
+from mocara.motion.files.gltf import figure_glb
 from mocara.motion.floor_root import with_floor_root
-from mocara.motion.gltf import figure_glb
 from mocara.motion.soma import SOMA30, SOMA77
 from tests.motion.sample_clips import any_clips, renamed, stroll
 

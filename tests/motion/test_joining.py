@@ -6,18 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from devtools.game_clips.figures import loop_figures
-from mocara.motion import cycle_finding, cycles, gait, rotations, seams, soma
+from mocara.motion import rotations, soma
 from mocara.motion.body import soma_body
-from mocara.motion.canvas import Canvas
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
-from mocara.motion.facing import chest_heading_rad, with_chest_facing
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut, in_a_row, moved
 from mocara.motion.in_place import in_place
-from mocara.motion.metrics import measure
-from mocara.motion.splicing import splice
-from mocara.motion.stepping import with_missing_steps
+from mocara.motion.joins import cycle_finding, cycles, gait, seams
+from mocara.motion.joins.canvas import Canvas
+from mocara.motion.joins.facing import chest_heading_rad, with_chest_facing
+from mocara.motion.joins.splicing import splice
+from mocara.motion.joins.stepping import with_missing_steps
+from mocara.motion.quality.metrics import measure
 from mocara.motion.treadmill import with_treadmill_travel
 from mocara.retarget.recognition import recognise
 

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mocara.motion import file_rules, soma
-from mocara.motion.npz import npz_bytes, read_npz
+from mocara.motion import soma
+from mocara.motion.files import rules as file_rules
+from mocara.motion.files.npz import npz_bytes, read_npz
 from mocara.runtime.errors import InputError
 from tests.data_paths import PARITY
 from tests.motion.sample_clips import any_clips, stroll

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from PIL import Image, ImageSequence
 
-from mocara.motion import preview
 from mocara.motion.clip import Clip
-from mocara.motion.shading import paint_capsules
+from mocara.motion.pictures import preview
+from mocara.motion.pictures.shading import paint_capsules
 from mocara.motion.soma import SOMA30, SOMA77
 from tests.motion.sample_clips import any_clips, renamed, stroll
 

@@ -9,8 +9,8 @@ from devtools.ranking_report import figures, shrunk, slowed
 from mocara.motion import soma
 from mocara.motion.body import soma_body
 from mocara.motion.formats import read_clip
-from mocara.motion.metrics import measure
-from mocara.motion.ranking import TakeFigures, rank
+from mocara.motion.quality.metrics import measure
+from mocara.motion.quality.ranking import TakeFigures, rank
 from mocara.retarget.source import on_soma
 
 BODY = soma_body(soma.SOMA77)

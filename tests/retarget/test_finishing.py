@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from devtools.cleanup_report import compare, load_example
 from mocara.motion import rotations, soma
 from mocara.motion.in_place import in_place, travel_m, with_travel
-from mocara.motion.metrics import measure
+from mocara.motion.quality.metrics import measure
 from mocara.motion.resample import resample
 from mocara.motion.rig_files import read_rig
 from mocara.retarget.character_pins import CharacterPin, on_character, part_joint

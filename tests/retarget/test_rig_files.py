@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
+from mocara.motion.files.glb_chunks import join_glb, split_glb
+from mocara.motion.files.gltf import figure_glb
 from mocara.motion.floor_root import with_floor_root
-from mocara.motion.glb_chunks import join_glb, split_glb
-from mocara.motion.gltf import figure_glb
 from mocara.motion.rig_files import character_glb, read_rig
 from mocara.runtime.errors import InputError
 

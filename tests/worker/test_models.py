@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from mocara.authoring.replay import replay_of
+from mocara.authoring.records.replay import replay_of
 from mocara.authoring.request import parse_request
 from mocara.engine.sampler import Sampler
 from mocara.runtime.errors import MocaraError

@@ -10,7 +10,7 @@ from PIL import Image
 from devtools.draft.evaluate import Takes
 from mocara.motion import rotations
 from mocara.motion.clip import Clip
-from mocara.motion.preview import contact_sheet
+from mocara.motion.pictures.preview import contact_sheet
 from mocara.motion.soma import FPS, SOMA30
 
 _ROWS = 8

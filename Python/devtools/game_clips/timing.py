@@ -13,15 +13,16 @@ import numpy as np
 
 from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, redo
-from mocara.authoring.joining import TakeJoins
-from mocara.authoring.pinning import TakePins
+from mocara.authoring.game.joining import TakeJoins
+from mocara.authoring.pins.pinning import TakePins
+from mocara.authoring.records.source_motion import SourceMotion
 from mocara.authoring.request import Request, parse_request
-from mocara.authoring.source_motion import SourceMotion
 from mocara.engine.plan import Plan, plan_of
-from mocara.motion import cycles, soma
+from mocara.motion import soma
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut
+from mocara.motion.joins import cycles
 from mocara.retarget.character import Humanoid
 from mocara.worker.shaping import shaped_take
 

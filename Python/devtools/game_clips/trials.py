@@ -14,19 +14,19 @@ from devtools.game_clips.figures import Figures
 from mocara.authoring import clip_edits
 from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, final_clip, open_original, pose_of
-from mocara.authoring.clip_packing import unpack
-from mocara.authoring.joining import TakeJoins
-from mocara.authoring.locomotion import locomotion_set
-from mocara.authoring.pinning import TakePins
+from mocara.authoring.game.clip_packing import unpack
+from mocara.authoring.game.joining import TakeJoins
+from mocara.authoring.game.locomotion import locomotion_set
+from mocara.authoring.pins.pinning import TakePins
+from mocara.authoring.records.source_motion import SourceMotion
 from mocara.authoring.request import Request, parse_request
-from mocara.authoring.source_motion import SourceMotion
 from mocara.engine.plan import Plan, plan_of
 from mocara.motion import soma
 from mocara.motion.clip import Clip
-from mocara.motion.cycles import stride_m
 from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut, moved
 from mocara.motion.in_place import with_travel
+from mocara.motion.joins.cycles import stride_m
 from mocara.retarget.character import Humanoid
 from mocara.retarget.root_motion import root_track_of
 from mocara.retarget.source import SOMA

@@ -23,16 +23,16 @@ from typing import Any
 import numpy as np
 
 from devtools.soak.trial import CHECKPOINT, require
-from mocara.authoring.history import read_history
-from mocara.authoring.pinning import read_pins
-from mocara.authoring.record import read_record
-from mocara.authoring.replay import replay_of
+from mocara.authoring.pins.pinning import read_pins
+from mocara.authoring.records.history import read_history
+from mocara.authoring.records.record import read_record
+from mocara.authoring.records.replay import replay_of
 from mocara.authoring.request_file import assemble_request
 from mocara.motion import soma, unreal_space
-from mocara.motion.bvh import bvh_bytes
+from mocara.motion.files.bvh import bvh_bytes
+from mocara.motion.files.gltf import figure_glb
+from mocara.motion.files.npz import npz_bytes
 from mocara.motion.formats import read_clip
-from mocara.motion.gltf import figure_glb
-from mocara.motion.npz import npz_bytes
 from mocara.motion.rig_files import read_rig
 from mocara.retarget.mapping import mapping_bytes, read_mapping
 from mocara.retarget.recognition import recognise

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mocara.authoring.character_ranking import rank_on
-from mocara.authoring.joining import take_joins
-from mocara.authoring.pinning import take_pins
+from mocara.authoring.game.joining import take_joins
+from mocara.authoring.pins.pinning import take_pins
 from mocara.authoring.posing.baked import read_baked
-from mocara.authoring.record import Candidate, Record, candidate_name
+from mocara.authoring.records.character_ranking import rank_on
+from mocara.authoring.records.record import Candidate, Record, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
-from mocara.motion.figures import Metrics
 from mocara.motion.formats import read_clip, write_clip
+from mocara.motion.quality.figures import Metrics
 from mocara.motion.rig_files import character_glb, read_rig
 from mocara.retarget.character import Humanoid
 from mocara.retarget.clip_recognition import recognise_clip

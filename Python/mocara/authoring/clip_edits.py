@@ -11,20 +11,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mocara.authoring.clip_packing import pack, pack_canvas
-from mocara.authoring.joining import is_same_rig
-from mocara.authoring.originals import Original as Original
-from mocara.authoring.originals import open_original as open_original
+from mocara.authoring.game.clip_packing import pack, pack_canvas
+from mocara.authoring.game.joining import is_same_rig
+from mocara.authoring.game.originals import Original as Original
+from mocara.authoring.game.originals import open_original as open_original
+from mocara.authoring.game.stored_clips import StoredPose
+from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MIN_SECONDS, Request, parse_request
-from mocara.authoring.source_motion import read_source_motion
-from mocara.authoring.stored_clips import StoredPose
-from mocara.motion import cycles, rotations, soma
-from mocara.motion.canvas import Canvas
+from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
 from mocara.motion.frames import cut, hips_m, moved, sampled
 from mocara.motion.in_place import with_travel, without_travel
-from mocara.motion.metrics import measure
+from mocara.motion.joins import cycles
+from mocara.motion.joins.canvas import Canvas
+from mocara.motion.quality.metrics import measure
 from mocara.motion.resample import resample
 from mocara.retarget.character import Humanoid
 from mocara.retarget.clip_recognition import recognise_clip

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, TypeAdapter, model_validator
 
-from mocara.authoring.constraints import MAX_CONSTRAINT_BYTES, Constraints, ExactPins, frame_past_the_end
+from mocara.authoring.game.stored_clips import MAX_STORED_BYTES, Edit, StoredPose
+from mocara.authoring.pins.constraints import MAX_CONSTRAINT_BYTES, Constraints, ExactPins, frame_past_the_end
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.stored_clips import MAX_STORED_BYTES, Edit, StoredPose
 from mocara.authoring.validation import Number, Strict, Whole, validate
 from mocara.motion.hand_poses import HandPose
 

@@ -28,7 +28,7 @@ def convert(clip: ClipArgument, out: ClipOption) -> None:
 
 def clean(clip: ClipArgument, out: ClipOption, constraints: ConstraintsOption = None) -> None:
     """Plant the feet, lift what is under the floor, and meet the pins."""
-    from mocara.authoring.pinning import pins_for
+    from mocara.authoring.pins.pinning import pins_for
     from mocara.motion.formats import read_clip, write_clip
     from mocara.retarget.clip_body import clean_any
 
@@ -77,9 +77,9 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Report skate, penetration, jitter, speed and each pin's error."""
-    from mocara.authoring.pinning import pins_for
+    from mocara.authoring.pins.pinning import pins_for
     from mocara.motion.formats import read_clip
-    from mocara.motion.metrics import measure
+    from mocara.motion.quality.metrics import measure
     from mocara.retarget.clip_body import body_of
 
     motion = read_clip(clip)

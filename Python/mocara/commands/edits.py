@@ -90,9 +90,9 @@ def _edit(
     as_json: bool,
 ) -> None:
     """The take goes to the history, as any does, and the best candidate to `out`."""
-    from mocara.authoring.character_ranking import rank_on
     from mocara.authoring.clip_edits import final_clip, open_original
-    from mocara.authoring.take_review import best_first
+    from mocara.authoring.records.character_ranking import rank_on
+    from mocara.authoring.records.take_review import best_first
     from mocara.motion.formats import WRITE_SUFFIXES, write_clip
 
     if out.suffix.lower() not in WRITE_SUFFIXES or out.is_dir():

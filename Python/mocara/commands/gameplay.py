@@ -19,7 +19,7 @@ def gameplay(
 ) -> None:
     """Find a clip's footsteps, and its curves of contact, speed and distance."""
     from mocara.authoring.character_files import open_character
-    from mocara.authoring.source_motion import read_source_motion
+    from mocara.authoring.records.source_motion import read_source_motion
     from mocara.motion.formats import read_clip
     from mocara.motion.gameplay_data import gameplay_data
     from mocara.retarget.clip_body import body_of
@@ -54,9 +54,9 @@ def rank(
 ) -> None:
     """Put a generation's takes in order, best first, and say why. The record keeps the result."""
     from mocara.authoring.character_files import SOMA, open_character
-    from mocara.authoring.character_ranking import rank_on
-    from mocara.authoring.record import read_record
-    from mocara.authoring.take_review import rank_lines
+    from mocara.authoring.records.character_ranking import rank_on
+    from mocara.authoring.records.record import read_record
+    from mocara.authoring.records.take_review import rank_lines
     from mocara.commands.running import print_record
 
     stored, rig = read_record(record), character or Path(SOMA)

@@ -29,9 +29,9 @@ def locomotion(
     in_place: InPlaceOption = False,
 ) -> None:
     """Make an idle, and a loop for each speed and direction, for a Blend Space."""
-    from mocara.authoring import locomotion as sets
-    from mocara.authoring.locomotion_files import SUFFIXES, SetFiles, write_set
-    from mocara.authoring.record import Record
+    from mocara.authoring.game import locomotion as sets
+    from mocara.authoring.game.locomotion_files import SUFFIXES, SetFiles, write_set
+    from mocara.authoring.records.record import Record
     from mocara.runtime.launcher import open_worker
 
     if (suffix := suffix.lower().lstrip(".")) not in SUFFIXES:

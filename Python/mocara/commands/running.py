@@ -12,8 +12,8 @@ import typer
 from mocara.runtime.settings import output_dir
 
 if TYPE_CHECKING:
-    from mocara.authoring.record import Record
-    from mocara.motion.figures import Metrics
+    from mocara.authoring.records.record import Record
+    from mocara.motion.quality.figures import Metrics
     from mocara.runtime.launcher import WorkerOptions
 
 
@@ -40,13 +40,13 @@ def run_job(options: "WorkerOptions", path: str, body: dict[str, Any] | None = N
 
 
 def make_take(options: "WorkerOptions", path: str, body: dict[str, Any]) -> "Record":
-    from mocara.authoring.record import Record
+    from mocara.authoring.records.record import Record
 
     return Record.from_job(run_job(options, path, body))
 
 
 def show_take(record: "Record", folder: Path, as_json: bool) -> None:
-    from mocara.authoring.take_review import rank_lines
+    from mocara.authoring.records.take_review import rank_lines
     from mocara.runtime.take_folder import record_name
 
     for candidate in record.candidates:

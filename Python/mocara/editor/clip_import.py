@@ -7,7 +7,7 @@ from pathlib import Path
 
 import unreal
 
-from mocara.authoring.typed_names import sequence_name, typed_path
+from mocara.authoring.forms.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log, newest_clip, target_clip
 from mocara.editor.dispatcher import CancelledError, Steps, in_background
 from mocara.editor.gameplay_data import write_gameplay_data
@@ -16,7 +16,7 @@ from mocara.editor.project import Project
 from mocara.editor.source_clip import import_source
 from mocara.editor.target_mesh import find_target
 from mocara.motion.clip import Clip
-from mocara.motion.figures import PinError
+from mocara.motion.quality.figures import PinError
 from mocara.retarget.source import SOMA
 from mocara.runtime.errors import InputError, MocaraError
 

@@ -11,7 +11,7 @@ from mocara.editor.dispatcher import Steps, start
 from mocara.editor.lab.actions import command
 
 if TYPE_CHECKING:
-    from mocara.authoring.job_row import JobRow
+    from mocara.authoring.forms.job_row import JobRow
     from mocara.lab.dialogs.frame import Dialog
     from mocara.lab.dialogs.monitor import Monitor
 

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import unreal
 
-from mocara.authoring.typed_names import typed_path
+from mocara.authoring.forms.typed_names import typed_path
 from mocara.editor import assets, log, newest_clip
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.project import Project

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import unreal
 
-from mocara.authoring.provenance_tags import provenance_tags
+from mocara.authoring.records.provenance_tags import provenance_tags
 from mocara.editor import animation, assets, log
 from mocara.editor.dispatcher import Steps, explained, in_background
 from mocara.motion.clip import Clip

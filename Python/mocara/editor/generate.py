@@ -10,13 +10,13 @@ from pathlib import Path
 
 import unreal
 
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.request import parse_request
 from mocara.editor import assets, job_list, log
 from mocara.editor.clip_import import Destination, Imported, import_clip
 from mocara.editor.dispatcher import CancelledError, Say, Steps, in_background
 from mocara.editor.project import Project
-from mocara.motion.figures import PinError
+from mocara.motion.quality.figures import PinError
 from mocara.runtime.client import JobCancelledError, Json
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.settings import output_dir

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mocara.authoring.typed_names import sequence_name, typed_path
+from mocara.authoring.forms.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log, retargeter, target_clip
 from mocara.editor.batch_retarget import run_retargeter
 from mocara.editor.dispatcher import Steps, in_background
@@ -11,7 +11,7 @@ from mocara.editor.project import Project
 from mocara.editor.retargeter_pair import forward_for
 from mocara.editor.source_clip import SourceClip, import_source
 from mocara.editor.target_mesh import find_target
-from mocara.motion.pose_csv import pose_csv
+from mocara.motion.files.pose_csv import pose_csv
 from mocara.retarget.check import SUSPECT_DEG, joint_errors_deg
 from mocara.retarget.source import SOMA
 from mocara.runtime.files import write_output

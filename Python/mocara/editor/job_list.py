@@ -11,7 +11,7 @@ from mocara.editor import log
 from mocara.editor.dispatcher import CancelledError, Steps, explained
 
 if TYPE_CHECKING:  # dataclasses would slow the editor's start
-    from mocara.authoring.job_row import JobRow
+    from mocara.authoring.forms.job_row import JobRow
 
 _REMEMBERED = 200
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import unreal
 
-from mocara.authoring.dialog_words import PROMPT_HELP, PROMPT_LABEL, TRACK_OPTIONS
+from mocara.authoring.forms.dialog_words import PROMPT_HELP, PROMPT_LABEL, TRACK_OPTIONS
 from mocara.authoring.request import MAX_PROMPT_CHARACTERS
 from mocara.authoring.sequencer.settings import MAX_SEED, MAX_TRANSITION_FRAMES, TrackSettings
 from mocara.editor import assets

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import unreal
 
-from mocara.authoring.source_motion import SourceMotion, read_source_motion
+from mocara.authoring.records.source_motion import SourceMotion, read_source_motion
 from mocara.editor import animation, assets, log, source_mesh
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character

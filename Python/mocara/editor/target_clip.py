@@ -12,7 +12,7 @@ from mocara.editor.retargeter import Side
 from mocara.editor.retargeter_pair import forward_for
 from mocara.editor.source_clip import SourceClip
 from mocara.motion.clip import Clip
-from mocara.motion.figures import PinError
+from mocara.motion.quality.figures import PinError
 from mocara.motion.resample import resample
 from mocara.motion.unreal_space import tracks_to_unreal
 from mocara.retarget import check, engine_result

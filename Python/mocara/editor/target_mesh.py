@@ -3,7 +3,7 @@
 import unreal
 
 from mocara.authoring import project_mappings
-from mocara.authoring.typed_names import referenced_path
+from mocara.authoring.forms.typed_names import referenced_path
 from mocara.editor import assets, log, meshes
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mocara.authoring.pinning import first_heading_rad, to_pin
+from mocara.authoring.pins.pinning import first_heading_rad, to_pin
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.request import MAX_TRANSITION_FRAMES, ArithmeticName, Request
 from mocara.engine.guidance import Guidance

@@ -5,9 +5,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mocara.authoring.game_forms import LOCOMOTION, locomotion_arguments
-from mocara.authoring.locomotion import Member, locomotion_set
-from mocara.authoring.locomotion_files import SetFiles, write_set
+from mocara.authoring.forms.game_forms import LOCOMOTION, locomotion_arguments
+from mocara.authoring.game.locomotion import Member, locomotion_set
+from mocara.authoring.game.locomotion_files import SetFiles, write_set
 from mocara.authoring.shots.report import tally
 from mocara.authoring.shots.run import Progress, Summary, run_shot_list, shots_folder
 from mocara.authoring.shots.table import ShotList, read_shot_list

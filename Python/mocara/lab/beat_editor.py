@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
 
-from mocara.authoring.brief import BriefBeat
+from mocara.authoring.forms.brief import BriefBeat
 from mocara.authoring.request import MAX_SECONDS, MIN_SECONDS
 from mocara.lab.widgets import Number, column, icon_button, is_window_shortcut, row
 from mocara.motion.hand_poses import HAND_POSES

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
-from mocara.authoring.brief import Brief
+from mocara.authoring.forms.brief import Brief
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.sequencer.sections import to_segments
 from mocara.lab.context import Context

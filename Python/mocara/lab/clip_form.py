@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
-from mocara.authoring.originals import Original, open_original
+from mocara.authoring.game.originals import Original, open_original
 from mocara.lab import theme
 from mocara.lab.context import Context
 from mocara.lab.dialogs.frame import Dialog

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mocara.authoring.originals import Original
+from mocara.authoring.game.originals import Original
 from mocara.lab.host import Character, Export, MenuEntry, Track
 from mocara.motion.clip import Clip
 from mocara.retarget.source import SOMA

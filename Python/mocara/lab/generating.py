@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
-from mocara.authoring.brief import Brief
-from mocara.authoring.character_ranking import rank_on
+from mocara.authoring.forms.brief import Brief
 from mocara.authoring.posing import refining
 from mocara.authoring.posing.autopose import save_autopose
 from mocara.authoring.posing.refining import Refinement
-from mocara.authoring.record import Candidate, Record, read_record
+from mocara.authoring.records.character_ranking import rank_on
+from mocara.authoring.records.record import Candidate, Record, read_record
 from mocara.authoring.request import Request, parse_request
 from mocara.lab.briefing import Briefing
 from mocara.lab.context import Context

@@ -11,7 +11,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Protocol
 
-from mocara.authoring.originals import Original
+from mocara.authoring.game.originals import Original
 from mocara.authoring.sequencer.sections import Section
 from mocara.motion.clip import Clip
 from mocara.retarget.character import Humanoid

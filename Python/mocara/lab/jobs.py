@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from mocara.authoring.record import Record
+from mocara.authoring.records.record import Record
 from mocara.authoring.request import Request
 from mocara.lab.context import Context
 from mocara.runtime.client import JobCancelledError, Json

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from mocara.authoring.forms.typed_names import sequence_name
 from mocara.authoring.posing.take import PoseTake
-from mocara.authoring.record import Candidate, Record
-from mocara.authoring.source_motion import read_source_motion
-from mocara.authoring.take_review import best_first
-from mocara.authoring.typed_names import sequence_name
+from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.records.source_motion import read_source_motion
+from mocara.authoring.records.take_review import best_first
 from mocara.lab.host import Export
 from mocara.motion import soma
-from mocara.motion.figures import Metrics
+from mocara.motion.quality.figures import Metrics
 from mocara.retarget.character import Humanoid
 from mocara.runtime.errors import InputError
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
+from mocara.motion.files.tips import tip_offsets_m
 from mocara.motion.skeleton import Skeleton
-from mocara.motion.tips import tip_offsets_m
 
 _STATURE_PER_SPAN = 0.69  # A person's height over the length of the bones from a toe to a fingertip.
 _LIMB_BONES = 3

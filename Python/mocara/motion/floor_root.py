@@ -8,9 +8,9 @@ from mocara.motion import rotations
 from mocara.motion.anatomy import Anatomy
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
-from mocara.motion.file_rules import as_soma, unique_names
+from mocara.motion.files.rules import as_soma, unique_names
+from mocara.motion.files.tips import TippedSkeleton, tip_offsets_m
 from mocara.motion.skeleton import Skeleton
-from mocara.motion.tips import TippedSkeleton, tip_offsets_m
 
 ROOT_NAME = "Root"
 SOMA_HIPS_M = (0.0, 1.0, 0.0)

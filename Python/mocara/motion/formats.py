@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from mocara.motion.bvh import bvh_bytes, read_bvh
 from mocara.motion.clip import Clip
-from mocara.motion.file_rules import MAX_FILE_BYTES
-from mocara.motion.npz import npz_bytes, read_npz
+from mocara.motion.files.bvh import bvh_bytes, read_bvh
+from mocara.motion.files.npz import npz_bytes, read_npz
+from mocara.motion.files.rules import MAX_FILE_BYTES
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import write_output
 
@@ -40,15 +40,15 @@ def encode_clip(clip: Clip, suffix: str, *, caption: str = "") -> bytes:
         case ".npz":
             return npz_bytes(clip)
         case ".glb":
-            from mocara.motion.gltf import figure_glb
+            from mocara.motion.files.gltf import figure_glb
 
             return figure_glb(clip.skeleton, clip)
         case ".gif":
-            from mocara.motion.preview import gif_bytes
+            from mocara.motion.pictures.preview import gif_bytes
 
             return gif_bytes(clip, caption)
         case ".png":
-            from mocara.motion.preview import sheet_bytes
+            from mocara.motion.pictures.preview import sheet_bytes
 
             return sheet_bytes(clip, caption)
     raise InputError(f"Cannot write a file that ends in {suffix!r}. End its name in one of {' '.join(WRITE_SUFFIXES)}.")

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mocara.motion import unreal_space
 from mocara.motion.clip import Clip
-from mocara.motion.file_rules import MAX_FILE_BYTES, MAX_JOINTS, MAX_MAGNITUDE, unique_names
-from mocara.motion.glb_scene import first_fault
+from mocara.motion.files.glb_scene import first_fault
+from mocara.motion.files.rules import MAX_FILE_BYTES, MAX_JOINTS, MAX_MAGNITUDE, unique_names
+from mocara.motion.files.skinned_glb import SkinnedGlb
 from mocara.motion.skeleton import Skeleton
-from mocara.motion.skinned_glb import SkinnedGlb
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import read_json, read_limited
 

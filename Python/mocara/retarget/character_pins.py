@@ -12,9 +12,9 @@ from mocara.motion.body import Body
 from mocara.motion.cleanup.floors import level_floor_m
 from mocara.motion.cleanup.goals import JointGoal
 from mocara.motion.clip import Clip
-from mocara.motion.figures import PinError
-from mocara.motion.metrics import worst_miss
 from mocara.motion.pins import PART_JOINTS, Pin, PosePin
+from mocara.motion.quality.figures import PinError
+from mocara.motion.quality.metrics import worst_miss
 from mocara.retarget.character import Humanoid
 from mocara.retarget.recognition import recognise
 from mocara.retarget.transfer import size_ratio, transfer

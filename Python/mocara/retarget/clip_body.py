@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from mocara.motion.body import Body, soma_body
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
-from mocara.motion.file_rules import as_soma
-from mocara.motion.metrics import measure
+from mocara.motion.files.rules import as_soma
 from mocara.motion.pins import Pin
+from mocara.motion.quality.metrics import measure
 from mocara.retarget.clip_recognition import recognise_clip
 from mocara.retarget.finishing import Finished
 from mocara.retarget.root_motion import with_ik_bones

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mocara.motion import cycles
 from mocara.motion.arrays import Ints
 from mocara.motion.clip import Clip
 from mocara.motion.frames import with_hips_shifted
 from mocara.motion.in_place import without_travel
+from mocara.motion.joins import cycles
 from mocara.retarget.joins import Cycle
 from mocara.retarget.planting import Planting
 from mocara.retarget.root_motion import ancestors, with_ancestors, with_ik_bones, with_root, with_root_motion

@@ -6,8 +6,8 @@ import numpy as np
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
+from mocara.motion.files.tips import tip_offsets_m
 from mocara.motion.skeleton import Skeleton
-from mocara.motion.tips import tip_offsets_m
 
 
 def length(vectors: Floats) -> Floats:

@@ -8,10 +8,10 @@ import numpy as np
 from mocara.motion.arrays import Ints
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
-from mocara.motion.figures import Metrics
 from mocara.motion.frames import cut, moved, sampled
 from mocara.motion.in_place import in_place, with_travel
-from mocara.motion.metrics import measure
+from mocara.motion.quality.figures import Metrics
+from mocara.motion.quality.metrics import measure
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin, pin_errors
 from mocara.retarget.cycle_finishing import finish_cycle

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from mocara.motion import seams
 from mocara.motion.arrays import Floats
-from mocara.motion.canvas import Canvas
+from mocara.motion.joins import seams
+from mocara.motion.joins.canvas import Canvas
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.body import soma_body
-from mocara.motion.file_rules import MAX_JOINTS, as_soma
+from mocara.motion.files.rules import MAX_JOINTS, as_soma
 from mocara.motion.floor_root import with_floor_root
 from mocara.motion.skeleton import Skeleton
 from mocara.motion.soma import SOMA30, SOMA77

@@ -8,7 +8,7 @@ import numpy as np
 from mocara.motion import soma
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
-from mocara.motion.file_rules import as_soma
+from mocara.motion.files.rules import as_soma
 from mocara.motion.floor_root import clip_with_floor_root, with_floor_root
 from mocara.motion.in_place import in_place, with_travel
 from mocara.motion.skeleton import Skeleton
@@ -28,7 +28,7 @@ _POSE_TOLERANCE = 1e-3  # in metres, and in entries of rotation matrices
 
 def figure_file() -> Path:
     """The source mesh, written for an importer to read."""
-    from mocara.motion.gltf import figure_glb  # slow to import, and needed once for each project
+    from mocara.motion.files.gltf import figure_glb  # slow to import, and needed once for each project
 
     path = cache_dir() / "SKM_SOMA.glb"
     try:

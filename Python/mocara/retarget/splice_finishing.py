@@ -6,11 +6,11 @@ import numpy as np
 
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
-from mocara.motion.canvas import Canvas, with_joints_of
 from mocara.motion.clip import Clip
 from mocara.motion.frames import cut, hips_m
 from mocara.motion.in_place import with_travel
-from mocara.motion.splicing import splice
+from mocara.motion.joins.canvas import Canvas, with_joints_of
+from mocara.motion.joins.splicing import splice
 from mocara.retarget.character import Humanoid
 from mocara.retarget.joins import Kept
 from mocara.retarget.planting import Planting

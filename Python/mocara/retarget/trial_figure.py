@@ -7,8 +7,8 @@ import numpy as np
 
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
+from mocara.motion.files.gltf import figure_glb
 from mocara.motion.floor_root import SOMA_HIPS_M
-from mocara.motion.gltf import figure_glb
 from mocara.motion.skeleton import Skeleton
 from mocara.retarget.character import Humanoid
 from mocara.retarget.source import SOMA

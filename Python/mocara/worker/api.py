@@ -15,8 +15,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from mocara import __version__
-from mocara.authoring.history import MAX_PAGE, Page, read_history
-from mocara.authoring.replay import Replay
+from mocara.authoring.records.history import MAX_PAGE, Page, read_history
+from mocara.authoring.records.replay import Replay
 from mocara.authoring.request import MAX_REQUEST_BYTES, EmbedRequest, Request
 from mocara.authoring.validation import describe
 from mocara.runtime.client import HOST, SECRET_HEADER

@@ -5,7 +5,7 @@ from typing import get_args
 from pydantic import BaseModel
 
 from mocara.authoring import request
-from mocara.authoring.constraints import MAX_CONSTRAINTS, PathConstraint, PoseConstraint
+from mocara.authoring.pins.constraints import MAX_CONSTRAINTS, PathConstraint, PoseConstraint
 from mocara.engine import store
 from mocara.runtime.errors import InputError
 from mocara.runtime.manifest import Bundle, load_manifest

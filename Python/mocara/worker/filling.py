@@ -8,10 +8,10 @@ import numpy as np
 from mocara.engine.plan import Plan, Segment
 from mocara.motion import soma
 from mocara.motion.arrays import Floats, Ints
-from mocara.motion.canvas import Canvas
 from mocara.motion.clip import Clip
 from mocara.motion.frames import moved
 from mocara.motion.in_place import travel_m
+from mocara.motion.joins.canvas import Canvas
 from mocara.motion.pins import HANDS_AND_FEET, moved_pins, pins_within, pose_pin
 
 # Samples a plan, on SOMA77. The two numbers are the shares of the take's work that are done before and after.

@@ -11,20 +11,20 @@ import numpy as np
 import scipy
 
 from mocara import __version__
+from mocara.authoring.pins.thinning import thinned
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.record import Candidate, ModelIdentity, Record, read_record
-from mocara.authoring.replay import Replay
+from mocara.authoring.records.record import Candidate, ModelIdentity, Record, read_record
+from mocara.authoring.records.replay import Replay
+from mocara.authoring.records.take_review import TakeReview
 from mocara.authoring.request import ArithmeticName, EmbedRequest, Request, candidate_seed
-from mocara.authoring.take_review import TakeReview
-from mocara.authoring.thinning import thinned
 from mocara.engine.plan import Plan, plan_of
 from mocara.engine.store import ModelFiles
 from mocara.motion import soma
 from mocara.motion.arrays import Floats
 from mocara.motion.body import soma_body
 from mocara.motion.clip import Clip
-from mocara.motion.figures import Metrics
-from mocara.motion.metrics import measure
+from mocara.motion.quality.figures import Metrics
+from mocara.motion.quality.metrics import measure
 from mocara.runtime.take_folder import prune_scratch, record_name, scratch_dir
 from mocara.worker.jobs import Job
 from mocara.worker.models import Models, digest_of_bundle

@@ -9,17 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from mocara.authoring.records.take_review import with_requested_hands
 from mocara.authoring.request import Request
-from mocara.authoring.take_review import with_requested_hands
 from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment
-from mocara.motion import cycle_finding, cycles, gait, soma
+from mocara.motion import soma
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import soma_body
-from mocara.motion.canvas import CONTEXT_FRAMES, Canvas
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
-from mocara.motion.facing import with_chest_facing
 from mocara.motion.frames import cut, in_a_row, moved
+from mocara.motion.joins import cycle_finding, cycles, gait
+from mocara.motion.joins.canvas import CONTEXT_FRAMES, Canvas
+from mocara.motion.joins.facing import with_chest_facing
 from mocara.motion.pins import PathPin, Pin, moved_pins, pose_pin
 from mocara.worker.filling import Sample, fill, resized
 

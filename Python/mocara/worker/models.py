@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from pydantic import BaseModel
 
 from mocara import __version__
-from mocara.authoring.replay import remember_model_folder
+from mocara.authoring.records.replay import remember_model_folder
 from mocara.authoring.request import Request
 from mocara.engine import store
 from mocara.engine.config import DenoiserConfig, read_config

@@ -5,21 +5,22 @@ from functools import partial
 
 import numpy as np
 
-from mocara.authoring.clip_packing import unpack_soma
+from mocara.authoring.game.clip_packing import unpack_soma
+from mocara.authoring.records.take_review import with_requested_hands
 from mocara.authoring.request import Request
-from mocara.authoring.take_review import with_requested_hands
 from mocara.engine.plan import Plan
-from mocara.motion import cycles, rotations, seams, soma
+from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
 from mocara.motion.body import soma_body
-from mocara.motion.canvas import Canvas, with_joints_of
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
 from mocara.motion.frames import cut, placed_pose
 from mocara.motion.hands import FINGER_JOINTS
 from mocara.motion.in_place import in_place, travel_m, with_travel, without_travel
+from mocara.motion.joins import cycles, seams
+from mocara.motion.joins.canvas import Canvas, with_joints_of
+from mocara.motion.joins.splicing import splice
 from mocara.motion.pins import moved_pins, pose_pin
-from mocara.motion.splicing import splice
 from mocara.worker.filling import Sample, fill, resized
 from mocara.worker.looping import loop_take
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mocara.authoring.record import Record, candidate_name
+from mocara.authoring.records.record import Record, candidate_name
 from mocara.authoring.request import Request
-from mocara.motion.bvh import bvh_bytes
 from mocara.motion.clip import Clip
-from mocara.motion.npz import npz_bytes
+from mocara.motion.files.bvh import bvh_bytes
+from mocara.motion.files.npz import npz_bytes
 from mocara.runtime import take_folder
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.files import write_atomically, write_new
@@ -23,7 +23,7 @@ class TakeFiles:
         """Write one candidate, and return its file names by suffix."""
         contents = {"bvh": bvh_bytes(clip, standard_tpose=request.bvh_standard_tpose), "npz": npz_bytes(clip)}
         if request.preview:
-            from mocara.motion.preview import gif_bytes, sheet_bytes
+            from mocara.motion.pictures.preview import gif_bytes, sheet_bytes
 
             contents[request.preview] = (gif_bytes if request.preview == "gif" else sheet_bytes)(clip, caption)
         names = {suffix: candidate_name(self._job_id, index, suffix) for suffix in contents}

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from mocara.authoring import clip_edits
-from mocara.authoring.history import read_history
-from mocara.authoring.originals import Original
+from mocara.authoring.game.originals import Original
 from mocara.authoring.posing.autopose import autopose, save_autopose
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.keys import PoseKey
-from mocara.authoring.record import read_record
-from mocara.authoring.replay import replay_of
+from mocara.authoring.records.history import read_history
+from mocara.authoring.records.record import read_record
+from mocara.authoring.records.replay import replay_of
+from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.request import Travel
-from mocara.authoring.source_motion import read_source_motion
 from mocara.motion import rotations
 from mocara.motion.formats import read_clip
 from mocara.motion.resample import resample

@@ -5,14 +5,14 @@ import pytest
 
 from devtools.posing_report import generate, key_miss, spacing_miss_cm
 from mocara.authoring.character_poses import PinnedPoses, pin_fields
-from mocara.authoring.pinning import TakePins, to_pin
+from mocara.authoring.pins.pinning import TakePins, to_pin
 from mocara.authoring.posing import refining
 from mocara.authoring.posing.autopose import autopose
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.keys import PoseKey
 from mocara.authoring.posing.waypoints import Waypoint
+from mocara.authoring.records.source_motion import SourceMotion
 from mocara.authoring.request import parse_request
-from mocara.authoring.source_motion import SourceMotion
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.in_place import with_travel

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from mocara.authoring.pins.thinning import MAX_SHOWN_FRAMES, thinned
 from mocara.authoring.sequencer.pacing import paced_xz_m
 from mocara.authoring.sequencer.stage import Placement, Stage, floor_height_m
-from mocara.authoring.thinning import MAX_SHOWN_FRAMES, thinned
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.pins import PathPin, PosePin

@@ -1,6 +1,6 @@
 import json
 
-from mocara.authoring.brief import Brief
+from mocara.authoring.forms.brief import Brief
 from mocara.lab.file_host import FileHost
 from mocara.runtime.errors import MocaraError
 from tests.sample_records import add_take

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar
 
-from mocara.authoring.brief import Brief
+from mocara.authoring.forms.brief import Brief
 from tests.lab.window.animator import LEFT, RIGHT
 
 

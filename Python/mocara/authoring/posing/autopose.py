@@ -12,14 +12,14 @@ from mocara.authoring.posing.baked import baked_bytes, baked_path
 from mocara.authoring.posing.edits import Edits, edits_path, write_edits
 from mocara.authoring.posing.refining import pinned_keys
 from mocara.authoring.posing.take import PoseTake, turns_between
-from mocara.authoring.record import Candidate, ModelIdentity, Record, candidate_name
+from mocara.authoring.records.record import Candidate, ModelIdentity, Record, candidate_name
 from mocara.authoring.request import MAX_SECONDS, Beat, Request, parse_request
 from mocara.motion.arrays import Floats, Ints
-from mocara.motion.bvh import bvh_bytes
 from mocara.motion.clip import Clip
+from mocara.motion.files.bvh import bvh_bytes
+from mocara.motion.files.npz import npz_bytes
 from mocara.motion.in_place import with_travel
-from mocara.motion.metrics import measure
-from mocara.motion.npz import npz_bytes
+from mocara.motion.quality.metrics import measure
 from mocara.retarget.root_motion import with_ik_bones
 from mocara.retarget.source import SOMA
 from mocara.retarget.transfer import transfer

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from mocara.motion.clip import Clip
+from mocara.motion.files.npz import npz_bytes
 from mocara.motion.formats import read_clip
 from mocara.motion.in_place import with_travel
-from mocara.motion.metrics import measure
-from mocara.motion.npz import npz_bytes
+from mocara.motion.quality.metrics import measure
 from mocara.motion.resample import resample
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import shape_key

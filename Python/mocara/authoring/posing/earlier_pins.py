@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from mocara.authoring.character_poses import Json, exact_pin
-from mocara.authoring.constraints import Constraint
-from mocara.authoring.pinning import TakePins, to_pin
+from mocara.authoring.pins.constraints import Constraint
+from mocara.authoring.pins.pinning import TakePins, to_pin
 from mocara.authoring.posing.take import PoseTake
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import CharacterPin, shape_key

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from mocara.authoring.character_poses import Json, PinnedPoses, exact_pin, path_constraint, pin_fields
-from mocara.authoring.constraints import PathConstraint
+from mocara.authoring.pins.constraints import PathConstraint
 from mocara.authoring.posing.earlier_pins import EarlierPins, earlier_pins
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.key_pins import FEET, held_poses, overruled_poses

@@ -12,8 +12,8 @@ from mocara.authoring.sequencer.samples import Samples
 from mocara.authoring.sequencer.shot import Shot
 from mocara.authoring.sequencer.stage import Stage, floor_height_m, hips_of
 from mocara.motion.clip import Clip
-from mocara.motion.figures import PinError
 from mocara.motion.frames import cut, hips_m, moved
+from mocara.motion.quality.figures import PinError
 from mocara.motion.two_bone import reach
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import part_joint

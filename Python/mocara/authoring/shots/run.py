@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.record import Record
+from mocara.authoring.records.record import Record
+from mocara.authoring.records.take_review import best_first
 from mocara.authoring.request import MAX_EMBED_PROMPTS, parse_request
 from mocara.authoring.shots.folder import ShotPlace, shot_files
 from mocara.authoring.shots.report import SHEET_POSES, SHEET_TILE_PX, Outcome, write_report
 from mocara.authoring.shots.table import Shot, ShotListError
-from mocara.authoring.take_review import best_first
 from mocara.motion.body import soma_body
-from mocara.motion.file_rules import MAX_FILE_BYTES
+from mocara.motion.files.npz import read_npz
+from mocara.motion.files.rules import MAX_FILE_BYTES
 from mocara.motion.gameplay_data import gameplay_data
-from mocara.motion.npz import read_npz
-from mocara.motion.preview import contact_sheet
+from mocara.motion.pictures.preview import contact_sheet
 from mocara.runtime.client import Json
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.files import read_limited, try_lock

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import unreal
 
-from mocara.authoring import game_forms
-from mocara.authoring.game_forms import Form, Values
+from mocara.authoring.forms import game_forms
+from mocara.authoring.forms.game_forms import Form, Values
 from mocara.editor import browser, job_list
 from mocara.editor.action import Action, Place, in_project
 from mocara.editor.dispatcher import Steps
@@ -27,7 +27,7 @@ def _typed(command: str, form: Form) -> Callable[..., Steps[None]]:
 
 def _run(command: str, form: Form, values: Values) -> Steps[None]:
     """Listed before the project opens, so that Cancel reaches it at any moment."""
-    from mocara.authoring.job_row import JobRow  # too slow to import for start-up
+    from mocara.authoring.forms.job_row import JobRow  # too slow to import for start-up
 
     with job_list.listed(JobRow("", values.get("prompt") or form.title)) as row:
         yield from in_project("game.commands", "run", command, values, row)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import unreal
 
-from mocara.authoring.game_forms import Form, Values
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.game_forms import Form, Values
+from mocara.authoring.forms.job_row import JobRow
 from mocara.editor import dialogs, job_list, qt_host
 from mocara.editor.dispatcher import Steps
 from mocara.editor.game import edits, locomotion, new_clips, shot_list

@@ -10,10 +10,10 @@ import numpy as np
 import unreal
 
 from mocara.authoring import clip_edits
-from mocara.authoring.game_forms import Values, request_fields
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.game_forms import Values, request_fields
+from mocara.authoring.forms.job_row import JobRow
+from mocara.authoring.forms.typed_names import referenced_path
 from mocara.authoring.request import Request
-from mocara.authoring.typed_names import referenced_path
 from mocara.editor import animation, assets
 from mocara.editor.clip_import import announce, keep
 from mocara.editor.dispatcher import Steps, in_background

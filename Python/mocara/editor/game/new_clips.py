@@ -1,8 +1,8 @@
 """`Mocara.Generate` and `Mocara.FromPose`."""
 
 from mocara.authoring.clip_edits import pose_of
-from mocara.authoring.game_forms import Values, request_fields
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.game_forms import Values, request_fields
+from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.request import Request, parse_request
 from mocara.editor.clip_import import Destination
 from mocara.editor.dispatcher import Steps, in_background

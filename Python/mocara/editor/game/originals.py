@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import unreal
 
-from mocara.authoring.originals import Original
+from mocara.authoring.forms.typed_names import referenced_path
+from mocara.authoring.game.originals import Original
 from mocara.authoring.request import MAX_SECONDS
-from mocara.authoring.typed_names import referenced_path
 from mocara.editor import animation, assets
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import unreal
 
-from mocara.authoring.game_forms import Values
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.game_forms import Values
+from mocara.authoring.forms.job_row import JobRow
+from mocara.authoring.forms.typed_names import sequence_name, typed_path
 from mocara.authoring.shots.report import tally
 from mocara.authoring.shots.run import Progress, Summary, run_shot_list, shots_folder
 from mocara.authoring.shots.table import read_shot_list
-from mocara.authoring.typed_names import sequence_name, typed_path
 from mocara.editor import assets, log
 from mocara.editor.clip_import import Destination, import_clip
 from mocara.editor.dispatcher import CancelledError, Say, Steps, in_background

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from mocara.authoring.character_ranking import rank_on
-from mocara.authoring.job_row import JobRow
-from mocara.authoring.record import Candidate, Record
+from mocara.authoring.forms.job_row import JobRow
+from mocara.authoring.records.character_ranking import rank_on
+from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.records.take_review import best_first, rank_lines
 from mocara.authoring.request import Request
-from mocara.authoring.take_review import best_first, rank_lines
 from mocara.editor import log
 from mocara.editor.dispatcher import CancelledError, Steps, in_background
 from mocara.editor.generate import Take, run_job

@@ -72,7 +72,7 @@ def load_clip(file: str) -> Steps[None]:
         yield from in_project("clip_import", "load_clip", file)
     finally:
         _clips_loading -= 1
-    from mocara.authoring.typed_names import typed_path
+    from mocara.authoring.forms.typed_names import typed_path
 
     _unseen_clip = typed_path(file, paths.project_dir())
     if qt_host.is_open(_window):
@@ -86,7 +86,7 @@ def set_view(view: str) -> Steps[None]:
 def capture(image: str, delay_s: float, frame: int | None) -> Steps[None]:
     due_s = time.monotonic() + delay_s
     yield from _load()
-    from mocara.authoring.typed_names import typed_path
+    from mocara.authoring.forms.typed_names import typed_path
     from mocara.lab.application import encoded
 
     path = typed_path(image, paths.project_dir())

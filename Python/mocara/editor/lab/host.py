@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 
-from mocara.authoring.originals import Original
+from mocara.authoring.game.originals import Original
 from mocara.editor import assets, generate, setup
 from mocara.editor.action import Place
 from mocara.editor.actions import ACTIONS

@@ -2,7 +2,7 @@
 
 import unreal
 
-from mocara.authoring.typed_names import referenced_path
+from mocara.authoring.forms.typed_names import referenced_path
 from mocara.editor import assets, log
 from mocara.editor.dispatcher import Steps
 

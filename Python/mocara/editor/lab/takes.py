@@ -7,10 +7,10 @@ from pathlib import Path
 
 import unreal
 
-from mocara.authoring.originals import Original
-from mocara.authoring.provenance_tags import provenance_tags
-from mocara.authoring.record import read_record, record_of
-from mocara.authoring.typed_names import sequence_name
+from mocara.authoring.forms.typed_names import sequence_name
+from mocara.authoring.game.originals import Original
+from mocara.authoring.records.provenance_tags import provenance_tags
+from mocara.authoring.records.record import read_record, record_of
 from mocara.editor import assets, browser, fbx_export, log, newest_clip
 from mocara.editor.clip_import import INPUTS, Destination, import_clip, inputs_digest
 from mocara.editor.dispatcher import Steps, in_background

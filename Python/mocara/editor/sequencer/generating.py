@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import unreal
 
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
+from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.sequencer import layers
 from mocara.authoring.sequencer.blocking import Blocking
 from mocara.authoring.sequencer.shot import Shot, plan_shot
-from mocara.authoring.source_motion import read_source_motion
 from mocara.editor import assets, dialogs, dispatcher, generate, job_list, log
 from mocara.editor.clip_import import Destination
 from mocara.editor.dispatcher import CancelledError, Steps, in_background

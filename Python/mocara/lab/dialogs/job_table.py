@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from mocara.authoring.dialog_words import SEED_HELP
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.dialog_words import SEED_HELP
+from mocara.authoring.forms.job_row import JobRow
 from mocara.lab import theme
 
 Index = QModelIndex | QPersistentModelIndex

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableView, QVBoxLayout, QWidget
 
-from mocara.authoring.job_row import JobRow
+from mocara.authoring.forms.job_row import JobRow
 from mocara.lab import theme
 from mocara.lab.dialogs.job_table import HEADINGS, PROGRESS, JobTable, ProgressCell, details
 from mocara.lab.widgets import button, row

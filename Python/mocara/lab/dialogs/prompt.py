@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from mocara.authoring.dialog_words import PROMPT_HELP, PROMPT_LABEL, PROMPT_TITLE
+from mocara.authoring.forms.dialog_words import PROMPT_HELP, PROMPT_LABEL, PROMPT_TITLE
 from mocara.authoring.request import MAX_PROMPT_CHARACTERS
 from mocara.lab import theme
 from mocara.lab.dialogs.frame import Dialog

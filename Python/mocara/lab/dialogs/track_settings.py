@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSpinBox, QWidget
 
-from mocara.authoring.dialog_words import TRACK_OPTIONS
+from mocara.authoring.forms.dialog_words import TRACK_OPTIONS
 from mocara.authoring.sequencer.settings import MAX_SEED, MAX_TRANSITION_FRAMES, TrackSettings
 from mocara.lab import theme
 from mocara.lab.dialogs.frame import Dialog

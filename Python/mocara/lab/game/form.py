@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from mocara.authoring import game_forms
-from mocara.authoring.game_forms import Field, Values
+from mocara.authoring.forms import game_forms
+from mocara.authoring.forms.game_forms import Field, Values
 from mocara.authoring.request import MAX_CANDIDATES, MAX_PROMPT_CHARACTERS, MAX_SECONDS, SEED_COUNT
 from mocara.lab import theme
 from mocara.lab.clip_form import Form

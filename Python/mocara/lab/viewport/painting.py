@@ -11,7 +11,7 @@ from mocara.lab.viewport.camera import Lens
 from mocara.lab.viewport.scene import Scene
 from mocara.lab.viewport.skin import COARSE, COLOURS_RGB, FINE, SMOOTH, Skin
 from mocara.lab.viewport.take import Posed
-from mocara.motion.mannequin import VISOR
+from mocara.motion.pictures.mannequin import VISOR
 
 _SELECTED_RGB = np.array([255, 200, 36])
 _DIMMED_RGB = np.array([70, 74, 84])

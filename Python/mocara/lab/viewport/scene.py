@@ -14,7 +14,7 @@ from mocara.lab.viewport.gizmo import MOVE, ROTATE, Gizmo, Grip
 from mocara.lab.viewport.skin import Skin
 from mocara.lab.viewport.take import LocalPose, Posed, Poser, Take
 from mocara.motion.arrays import Floats
-from mocara.motion.mannequin import PERSON_M
+from mocara.motion.pictures.mannequin import PERSON_M
 
 MAX_TAKES = 4
 

@@ -11,7 +11,7 @@ from mocara.motion import rotations
 from mocara.motion.anatomy import Anatomy, Trunk
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Limb
-from mocara.motion.mannequin import LEFT, MIDDLE, PERSON_M, RIGHT, VISOR, Mannequin
+from mocara.motion.pictures.mannequin import LEFT, MIDDLE, PERSON_M, RIGHT, VISOR, Mannequin
 from mocara.motion.skeleton import Skeleton
 from mocara.retarget.character import Humanoid
 from mocara.retarget.figure import Figure, length

@@ -1,0 +1,1 @@
+"""What is kept of a generation, and all that is done with it later."""

@@ -1,0 +1,1 @@
+"""The file formats. `formats` and `rig_files` choose among them."""

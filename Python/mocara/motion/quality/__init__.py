@@ -1,0 +1,1 @@
+"""Measuring clips, and ranking takes by it."""
