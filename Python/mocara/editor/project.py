@@ -1,6 +1,5 @@
 """What every command but Setup starts from: the project's settings, and the packages."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +8,6 @@ from mocara.editor.dispatcher import Steps, in_background
 from mocara.runtime import environment
 from mocara.runtime.errors import InputError
 from mocara.runtime.settings import Settings, load_settings
-
-# All that the rest of `editor` imports from below, or that imports it in turn.
-_HEAVY_MODULES = (
-    *("authoring.project_mappings", "authoring.request", "authoring.source_motion", "authoring.typed_names"),
-    *("motion.pose_csv", "retarget.check", "retarget.engine_result", "retarget.rig_setup"),
-    *("authoring.character_ranking", "authoring.provenance_tags"),
-    *("authoring.locomotion", "authoring.clip_edits", "authoring.shots.run"),
-    *("authoring.sequencer.blocking", "authoring.sequencer.keyed_fingers"),
-)
-_SCIPY_PARTS = "linalg", "ndimage", "spatial.transform"  # which would else load at their first use, on any thread
 
 
 class Project(NamedTuple):
@@ -44,9 +33,6 @@ def _load_packages() -> None:
     if not environment.add_editor_packages():
         raise InputError("The packages are not installed yet. Run: py Mocara.Setup")
     try:
-        for module in _HEAVY_MODULES:
-            import_module(f"mocara.{module}")
-        for module in _SCIPY_PARTS:
-            import_module(f"scipy.{module}")
+        import mocara.editor.preloaded  # noqa: F401
     except ImportError as error:
         raise InputError(f"A package does not load ({error}). Run py Mocara.Setup, then restart the editor.") from error

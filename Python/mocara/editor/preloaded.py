@@ -1,0 +1,15 @@
+"""What the rest of `editor` imports from below, or what imports that in turn. A thread loads it ahead of them."""
+# ruff: noqa: F401
+
+import scipy.linalg  # SciPy's parts would else load at their first use, on any thread
+import scipy.ndimage
+import scipy.spatial.transform
+
+from mocara.authoring import clip_edits, project_mappings
+from mocara.authoring.forms import typed_names
+from mocara.authoring.game import locomotion
+from mocara.authoring.records import character_ranking, provenance_tags, source_motion
+from mocara.authoring.sequencer import blocking, keyed_fingers
+from mocara.authoring.shots import run
+from mocara.motion.files import pose_csv
+from mocara.retarget import check, engine_result, rig_setup
