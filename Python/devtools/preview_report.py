@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> None:
 
     def takes_m(first_seed: int, quality: str) -> Floats:
         request = parse_request({"prompt": "each of them", "duration": 5, "quality": quality})
-        plans = [plan_of(request, row[None]) for row in rows for _ in range(4)]
+        plans = [plan_of(request, row[None], draft=True) for row in rows for _ in range(4)]
         return np.array(
             [model.sample(plan, seed, lambda _: None)[0].positions_m for seed, plan in enumerate(plans, first_seed)]
         )

@@ -12,6 +12,7 @@ from mocara.engine.graphs import StepGraphs
 from mocara.engine.guidance import Guidance
 from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment, plan_of
 from mocara.engine.sampler import Sampler
+from mocara.engine.schedule import preview_timesteps, timesteps
 from mocara.engine.sequence import sample_features
 from mocara.motion.pins import PathPin
 from mocara.runtime.errors import MocaraError
@@ -136,7 +137,7 @@ def test_editing_a_late_beat_computes_only_from_there_on_and_gives_the_same_take
     "change",
     [
         {"steps": 4},
-        {"preview": True},
+        {"preview_of": 60},
         {"arithmetic": "float16"},
         {"guidance": Guidance(text_weight=3)},
         {"first_heading_rad": 1.0},
@@ -160,3 +161,11 @@ def test_after_rehearsal_no_length_needs_a_capture_or_more_memory(monkeypatch):
     for frames in range(6, 301, 7):
         sample_features(sampler, Plan([Segment(TEXT, frames)] * 2, steps=2, transition_frames=60), seed=1)
     assert torch.cuda.memory_allocated() == allocated
+
+
+@given(steps=st.integers(2, 120), full_steps=st.integers(0, 500))
+def test_a_preview_visits_only_the_full_takes_steps_from_its_first_to_its_last(steps, full_steps):
+    visited, full = preview_timesteps(steps, full_steps), timesteps(max(steps, full_steps))
+    assert len(visited) == steps
+    assert (np.diff(visited) > 0).all()
+    assert {full[0], full[-1]} <= set(visited) <= set(full)

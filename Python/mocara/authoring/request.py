@@ -123,8 +123,7 @@ class Request(Strict):
         return any(pair != ("relaxed", "relaxed") for pair in hands)
 
     def steps(self, draft: bool) -> int:
-        full = DRAFT_STEPS if draft else _KIMODO_STEPS
-        return self.diffusion_steps or (_PREVIEW_STEPS if self.quality == "preview" else full)
+        return self.diffusion_steps or (_PREVIEW_STEPS if self.quality == "preview" else full_steps(draft))
 
     def seeded(self) -> Self:
         return self if self.seed is not None else self.model_copy(update={"seed": secrets.randbelow(SEED_COUNT)})
@@ -209,6 +208,10 @@ def parse_request(body: object) -> Request:
 
 def parse_embed_request(prompts: list[str]) -> EmbedRequest:
     return validate(TypeAdapter(EmbedRequest), {"prompts": prompts})
+
+
+def full_steps(draft: bool) -> int:
+    return DRAFT_STEPS if draft else _KIMODO_STEPS
 
 
 def candidate_seed(seed: int, index: int) -> int:

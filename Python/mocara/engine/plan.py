@@ -1,13 +1,14 @@
 """A take as the engine is asked for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from mocara.authoring.pins.pinning import first_heading_rad, to_pin
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.request import MAX_TRANSITION_FRAMES, ArithmeticName, Request
+from mocara.authoring.request import MAX_TRANSITION_FRAMES, ArithmeticName, Request, full_steps
 from mocara.engine.guidance import Guidance
 from mocara.motion.arrays import Floats
 from mocara.motion.pins import Pin
@@ -33,8 +34,11 @@ class Plan:
     steps: int = 100
     first_heading_rad: float = 0.0
     transition_frames: int = 5
-    preview: bool = False  # spaces few steps so that they end near the take of many
+    preview_of: int = 0  # the steps of a full take, if these few are to end near it
     arithmetic: ArithmeticName = "float32"
+
+    def previewed(self, steps: int) -> Self:
+        return replace(self, steps=steps, preview_of=self.preview_of or self.steps)
 
     def passes(self) -> list[Segment]:
         """The segments as they are sampled: one that is too long becomes even parts that fit with their lead-in."""
@@ -57,7 +61,7 @@ def plan_of(request: Request, embeddings: Floats, draft: bool = False) -> Plan:
         pins=pins,
         guidance=_guidance(request, draft),
         steps=request.steps(draft),
-        preview=request.quality == "preview",
+        preview_of=full_steps(draft) if request.quality == "preview" else 0,
         first_heading_rad=first_heading_rad(pins) if request.first_heading is None else request.first_heading,
         transition_frames=request.transition_frames,
     )

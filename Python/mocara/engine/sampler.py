@@ -15,7 +15,7 @@ from mocara.engine.denoiser import Denoiser
 from mocara.engine.graphs import StepGraphs
 from mocara.engine.guidance import Guidance
 from mocara.engine.plan import MAX_PASS_FRAMES, Plan
-from mocara.engine.schedule import ddim_table, preview_timesteps, timesteps
+from mocara.engine.schedule import ddim_table, preview_timesteps
 from mocara.engine.step import StepState, step
 from mocara.motion.arrays import Floats
 
@@ -58,7 +58,7 @@ class Sampler:
             state, graph = prepared.graphs.bind(state)
             advance = partial(graph.replay)
         float32_steps = ARITHMETICS[plan.arithmetic].float32_steps if plan.arithmetic != "float32" else 0
-        fast_steps = plan.steps - (min(float32_steps, 1) if plan.preview else float32_steps)
+        fast_steps = plan.steps - (min(float32_steps, 1) if plan.preview_of else float32_steps)
         previous_step = torch.cuda.Event() if self._cuda else None
         for count, schedule_row in enumerate(self._schedule(plan)):
             state.schedule_row.copy_(schedule_row)
@@ -101,7 +101,7 @@ class Sampler:
 
     def _schedule(self, plan: Plan) -> Tensor:
         """A `StepState.schedule_row` for each step."""
-        visited = (preview_timesteps if plan.preview else timesteps)(plan.steps)
+        visited = preview_timesteps(plan.steps, plan.preview_of)
         table = torch.from_numpy(ddim_table(visited)).to(self.device)
         return torch.cat([*self.denoiser.time_tokens(table[:, 0]), table[:, 1:]], dim=1)
 

@@ -19,9 +19,12 @@ def timesteps(steps: int) -> Ints:
     return np.minimum(np.round(np.arange(steps, dtype=np.float32) * stride), BASE_STEPS - 1).astype(np.int64)
 
 
-def preview_timesteps(steps: int) -> Ints:
-    """Crowded at high noise, where the take is decided. Evenly spaced, few steps end in another take."""
-    return np.round((BASE_STEPS - 1) * (1 - np.linspace(1, 0, steps) ** 2.2)).astype(np.int64)
+def preview_timesteps(steps: int, full_steps: int) -> Ints:
+    """The full take's own first steps, which decide what happens in it, and then ever longer strides over its others."""
+    if steps >= full_steps:
+        return timesteps(steps)
+    from_the_top = np.maximum(np.round(np.geomspace(1, full_steps, steps)).astype(np.int64) - 1, np.arange(steps))
+    return timesteps(full_steps)[::-1][from_the_top][::-1]
 
 
 def ddim_table(visited: Ints) -> Floats:

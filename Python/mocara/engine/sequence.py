@@ -66,7 +66,7 @@ def sample_features(
 
 def _key(noise: torch.Tensor, conditions: Conditions, plan: Plan) -> bytes:
     """A digest of all that decides a segment, which through its lead-in includes all that came before it."""
-    settings = plan.guidance, plan.steps, plan.preview, plan.arithmetic, conditions.first_heading_rad
+    settings = plan.guidance, plan.steps, plan.preview_of, plan.arithmetic, conditions.first_heading_rad
     digest = hashlib.sha256(repr(settings).encode())
     for array in (noise.numpy(), conditions.text, conditions.observed):
         digest.update(array.astype(np.float32).tobytes())

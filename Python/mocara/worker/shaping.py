@@ -1,5 +1,6 @@
 """From a plan to one take of the kind that was asked for: plain, a loop, between poses, or an edit of a clip."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -37,21 +38,30 @@ class Take:
     as_played: Clip
 
 
-def shaped_take(request: Request, plan: Plan, sample: Sample) -> Take:
+def sampled_take(request: Request, plan: Plan, sample: Sample) -> Callable[[], Take]:
+    """Does the model's part, and returns the rest of the work, which can go on while the model makes the next."""
     if request.edit:
         stored = request.edit.soma
-        canvas = Canvas(unpack_soma(stored.clip), stored.start, stored.stop)
-        return _take(_filled(canvas, request, plan, sample))
+        filled = _filled(Canvas(unpack_soma(stored.clip), stored.start, stored.stop), request, plan, sample)
+        return lambda: _take(filled())
     if request.start_pose or request.end_pose:
         return _between_poses(request, plan, sample)
     if request.loop:
         loop = loop_take(request, plan, sample)
-        path_m = cycles.path_m(loop, _BODY.hips, steady=bool(request.travel))
-        return _take(without_travel(loop, path_m) if request.in_place else loop, path_m)
-    clip = with_requested_hands(sample(plan, 0.0, 1.0), request)
+        return lambda: _looped(loop(), request)
+    return partial(_plain, sample(plan, 0.0, 1.0), request, plan)
+
+
+def _plain(raw: Clip, request: Request, plan: Plan) -> Take:
+    clip = with_requested_hands(raw, request)
     if request.cleanup:
         clip = clean(clip, _BODY, plan.pins)
     return Take(clip, in_place(clip) if request.in_place else clip)
+
+
+def _looped(loop: Clip, request: Request) -> Take:
+    path_m = cycles.path_m(loop, _BODY.hips, steady=bool(request.travel))
+    return _take(without_travel(loop, path_m) if request.in_place else loop, path_m)
 
 
 def _take(as_played: Clip, path_m: Floats | None = None) -> Take:
@@ -61,11 +71,11 @@ def _take(as_played: Clip, path_m: Floats | None = None) -> Take:
         path_m = np.zeros((len(as_played), 3))
     elif path_m is None:
         path_m = travel_m(travelling.root_positions_m, travelling.fps)
-    return Take(travelling, replace(as_played, smooth_root_m=path_m + as_played.root_positions_m * (0, 1, 0)))
+    return Take(travelling, as_played.with_tracks(smooth_root_m=path_m + as_played.root_positions_m * (0, 1, 0)))
 
 
-def _filled(canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: float = 0.0) -> Clip:
-    """The whole clip, as it plays."""
+def _filled(canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: float = 0.0) -> Callable[[], Clip]:
+    """What remains to be done for the whole clip, as it plays."""
     travelling = replace(canvas, clip=with_travel(canvas.clip))
     near, new = travelling.cropped(), fill(travelling, plan, sample, done, anew=not request.edit)
     if request.names_hands:
@@ -76,10 +86,10 @@ def _filled(canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: 
     pins = [*moved_pins(plan.pins, -canvas.window.start), pose_pin(near.clip, np.flatnonzero(near.kept))]
     tidy = partial(clean, body=_BODY, pins=pins) if request.cleanup else None
     aim = seams.AIM / 2 if request.loop else seams.AIM  # a loop's seam adds up both
-    return splice(canvas, with_joints_of(new, fingers, _FINGERS), _BODY, tidy, aim)
+    return partial(splice, canvas, with_joints_of(new, fingers, _FINGERS), _BODY, tidy, aim)
 
 
-def _between_poses(request: Request, plan: Plan, sample: Sample) -> Take:
+def _between_poses(request: Request, plan: Plan, sample: Sample) -> Callable[[], Take]:
     count, last = request.frame_count, request.start_pose if request.loop else request.end_pose
     start = unpack_soma(request.start_pose.soma) if request.start_pose else None
     end = unpack_soma(last.soma) if last else None
@@ -97,7 +107,7 @@ def _between_poses(request: Request, plan: Plan, sample: Sample) -> Take:
         done = steps / (steps + plan.steps)
 
         def scout(asked: Plan, *_: float) -> Clip:
-            return sample(replace(asked, steps=steps, preview=True), 0.0, done)
+            return sample(asked.previewed(steps), 0.0, done)
 
         if start is None:
             rough = scout(plan)
@@ -106,7 +116,8 @@ def _between_poses(request: Request, plan: Plan, sample: Sample) -> Take:
             rough = fill(replace(canvas, clip=with_travel(canvas.clip)), open_ended, scout)
         end = _where_it_ends(end, rough, request)
     canvas, closed = laid_out(end)
-    return _take(cut(_filled(canvas, request, closed, sample, done), canvas.inside_the_poses))
+    filled = _filled(canvas, request, closed, sample, done)
+    return lambda: _take(cut(filled(), canvas.inside_the_poses))
 
 
 def _where_it_ends(pose: Clip, rough: Clip, request: Request) -> Clip:
