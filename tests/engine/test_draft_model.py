@@ -58,6 +58,7 @@ def test_the_folder_is_small_credited_and_pinned_by_the_manifest():
         ("A person jumps.", {"jump"}),
         ("A person turns right.", {"turn_right"}),
         ("A person waves with the left hand.", {"wave", "wave_left"}),
+        ("A person walks sideways.", {"sideways", "sideways_right"}),
     ],
 )
 def test_a_prompt_gives_its_action_and_no_other(generate, prompt, expected):
@@ -90,12 +91,19 @@ def test_a_second_prompt_takes_over_without_a_jump(generate):
     assert np.linalg.norm(np.diff(clip.root_positions_m, axis=0), axis=-1).max() < 0.08
 
 
+def test_a_second_prompt_ends_a_run(generate):
+    clip = generate("A person runs.", "A person stands idle.", frames=75)
+
+    assert Facts(part(clip, slice(0, 70))).ahead > 2
+    assert Facts(part(clip, slice(-20, None))).travel < 0.1
+
+
 def test_a_preview_is_much_nearer_to_its_own_take_than_another_seed_is():
     sampler = Sampler(load_checkpoint(FOLDER, CPU).denoiser)
     embeddings = open_encoder("all-MiniLM-L6-v2", CPU).encode(["A person dances."])
 
     def take_m(seed, quality):
-        plan = plan_of(parse_request({"prompt": "dance", "duration": 2, "quality": quality}), embeddings)
+        plan = plan_of(parse_request({"prompt": "dance", "duration": 2, "quality": quality}), embeddings, draft=True)
         return features.decode(sample_features(sampler, plan, seed)).positions_m
 
     full_m = take_m(1, "full")
