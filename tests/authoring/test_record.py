@@ -25,7 +25,7 @@ def test_the_first_stored_form_keeps_opening_and_loses_nothing():
 @pytest.mark.parametrize(
     ("changes", "named"),
     [
-        ({"schema_version": 2, "novelty": 1}, "schema version 2.*Update Mocara"),
+        ({"schema_version": 2, "novelty": 1}, "version is 2.*Update Mocara"),
         ({"fps": "many"}, "damaged.*fps"),
         ({"job_id": "../x"}, "damaged.*job_id"),
         ({"candidates": []}, "damaged.*candidates"),

@@ -13,6 +13,7 @@ from typing import Any
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import read_json, write_atomically, write_output
 from mocara.runtime.paths import PACKAGE_DIR
+from mocara.runtime.versions import refuse_newer
 
 SETTINGS_VERSION = 1
 DEFAULT_PORT = 8765
@@ -133,10 +134,9 @@ def _stored(path: Path) -> dict[str, Any]:
     if not isinstance(stored, dict):
         raise InputError(f'{path} must hold one JSON object, such as {{"bAutoStartSidecar": false}}.')
     version = stored.pop("Version", SETTINGS_VERSION)
-    if type(version) not in (int, float):
+    refuse_newer(path, version, SETTINGS_VERSION)
+    if version is True or version != SETTINGS_VERSION:
         raise InputError(f"Version in {path} must be the number {SETTINGS_VERSION}, without quotes.")
-    if version != SETTINGS_VERSION:
-        raise InputError(f"{path} has Version {version!r}, but this Mocara reads {SETTINGS_VERSION}. Update Mocara.")
     return stored
 
 

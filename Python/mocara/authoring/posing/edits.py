@@ -14,7 +14,8 @@ from mocara.authoring.validation import validate
 from mocara.retarget.character import Humanoid
 from mocara.retarget.character_pins import shape_key
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import read_json, write_output
+from mocara.runtime.files import write_output
+from mocara.runtime.versions import read_versioned
 
 FORMAT_VERSION = 1
 MAX_BYTES = 16 * 2**20
@@ -49,13 +50,8 @@ def read_edits(path: Path) -> Edits:
     """A generation that has no such file has no edits."""
     if not path.exists():
         return Edits()
-    stored = read_json(path, MAX_BYTES)
-    version = stored.pop(_VERSION_KEY, None) if isinstance(stored, dict) else None
-    if type(version) is int and version > FORMAT_VERSION:
-        raise InputError(f"{path} has version {version}, and this Mocara reads {FORMAT_VERSION}. Update Mocara.")
+    stored = read_versioned(path, _VERSION_KEY, FORMAT_VERSION, MAX_BYTES)
     try:
-        if version != FORMAT_VERSION:
-            raise InputError(f"it has no {_VERSION_KEY}")
         edits = validate(_STORED, stored)
         orders = [[(key.frame, key.bone) for key in keys] for keys in (edits.keys, edits.met_keys)]
         orders.append([(waypoint.frame, "") for waypoint in edits.waypoints])

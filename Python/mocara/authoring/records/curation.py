@@ -6,8 +6,9 @@ from pathlib import Path
 
 from mocara.authoring.records.record import Record, read_record
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import read_json, write_output
+from mocara.runtime.files import write_output
 from mocara.runtime.take_folder import record_name
+from mocara.runtime.versions import read_versioned
 
 STARS_VERSION = 1
 _MAX_STARS_BYTES = 4096
@@ -60,10 +61,10 @@ def _stars_path(folder: Path, job_id: str) -> Path:
 def _stars(path: Path) -> frozenset[int]:
     if not path.exists():
         return frozenset()
-    match read_json(path, _MAX_STARS_BYTES):
-        case {"version": version, "starred": list(stars)} if version == STARS_VERSION:
-            return frozenset(star for star in stars if type(star) is int)
-    raise InputError(f"{path} is damaged, or is of a newer Mocara. Delete it, or update Mocara.")
+    stars = read_versioned(path, "version", STARS_VERSION, _MAX_STARS_BYTES).get("starred")
+    if not isinstance(stars, list):
+        raise InputError(f"{path} is damaged: it lists no stars. Repair or delete it.")
+    return frozenset(star for star in stars if type(star) is int)
 
 
 def _remove(*paths: Path) -> None:

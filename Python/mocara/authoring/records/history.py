@@ -65,10 +65,10 @@ def read_history(folder: Path, search: str = "", offset: int = 0, limit: int = 2
     }
 
 
-def is_newer(stored: object) -> bool:
-    """Whether parsed JSON is a record of a later Mocara, and so not to be called damaged."""
+def version_of(stored: object) -> int:
+    """Of a record as parsed JSON, or 0 if it has none."""
     version = stored.get("schema_version") if isinstance(stored, dict) else None
-    return type(version) is int and version > SCHEMA_VERSION
+    return version if type(version) is int else 0
 
 
 def _survey(folder: Path) -> tuple[set[str], list[_Row], list[str]]:
@@ -144,7 +144,7 @@ def _row(path: Path, status: os.stat_result) -> _Row:
         return OVERSIZED, "", ""
     try:
         stored = json.loads(path.read_bytes())
-        return (NEWER, "", "") if is_newer(stored) else _listed(path.name, stored)
+        return (NEWER, "", "") if version_of(stored) > SCHEMA_VERSION else _listed(path.name, stored)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
         return DAMAGED, "", ""
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
-from mocara.authoring.records.history import MAX_RECORD_BYTES, SCHEMA_VERSION, is_newer
+from mocara.authoring.records.history import MAX_RECORD_BYTES, SCHEMA_VERSION, version_of
 from mocara.authoring.request import ArithmeticName, Request
 from mocara.authoring.validation import Strict, describe
 from mocara.motion.quality.figures import Metrics
@@ -19,6 +19,7 @@ from mocara.motion.step_events import Footstep
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import read_json
 from mocara.runtime.take_folder import record_name
+from mocara.runtime.versions import refuse_newer
 
 JobId = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
 _FileName = Annotated[str, Field(pattern=r"^[^/\\:\x00]{1,255}$")]
@@ -82,6 +83,14 @@ class Record(Strict):
         """That of a finished job, as the worker answers."""
         return cls.model_validate_json(json.dumps(job["provenance"]))
 
+    @property
+    def made_by(self) -> str:
+        return "the built-in draft model" if self.draft else self.model.name
+
+    def asset_name(self, index: int) -> str:
+        """Of a candidate, on SOMA."""
+        return f"AS_Kimodo_{self.job_id}_C{index + 1:02}"
+
     def to_bytes(self) -> bytes:
         """A field a line. Indenting all the way down would make pins four times as large."""
         lines = [b' "%s": %s' % (name.encode(), to_json(value)) for name, value in self.model_dump(mode="json").items()]
@@ -90,11 +99,7 @@ class Record(Strict):
 
 def read_record(path: Path) -> Record:
     stored = read_json(path, MAX_RECORD_BYTES)
-    if is_newer(stored):
-        raise InputError(
-            f"{path} has schema version {stored['schema_version']}, and this Mocara reads {SCHEMA_VERSION}. "
-            "Update Mocara."
-        )
+    refuse_newer(path, version_of(stored), SCHEMA_VERSION)
     try:
         return Record.model_validate_json(json.dumps(stored))
     except ValidationError as error:
