@@ -35,14 +35,7 @@ class FileHost:
         return in_thread(lambda: Character(given.rig.stem, given.humanoid) if given else Character(_DEFAULT, SOMA))
 
     def set_up(self, model: str | None, say: Callable[[str], None]) -> Future[None]:
-        def run_stages() -> None:
-            large = stages.large_model(model)
-            with stages.only_setup():
-                stages.first_stage(self.runtime, say)
-                if large:
-                    stages.second_stage(self.runtime, large, say, always_verify=model is not None)
-
-        return in_thread(run_stages)
+        return in_thread(lambda: stages.run_stages(self.runtime, model, say))
 
     def show(self, clip: Clip | None) -> None:
         """The viewport is all there is to show."""

@@ -22,24 +22,19 @@ def doctor(as_json: bool, host: Host = _PIP_INSTALLED) -> int:
 
 
 def setup(model: str | None, yes: bool, host: Host = _PIP_INSTALLED) -> int:
-    if detected := stages.detection():
-        print(detected)
-        return 0
     large = stages.large_model(model)
     wanted = large.name if large else None
-    with stages.only_setup():
-        if terms := stages.terms_to_accept(large):
-            print(*terms, sep="\n")
-            if not (yes or _confirm("Accept these licences and download? [y/N] ")):
-                raise MocaraError("Stopped without a yes, so nothing was changed. Answer y, or give --yes.")
-        try:
-            stages.first_stage(host, _say)
-            if large:
-                stages.second_stage(host, large, _say, always_verify=model is not None)
-        except MocaraError:
+    if terms := stages.terms_to_accept(large):
+        print(*terms, sep="\n")
+        if not (yes or _confirm("Accept these licences and download? [y/N] ")):
+            raise MocaraError("Stopped without a yes, so nothing was changed. Answer y, or give --yes.")
+    try:
+        stages.run_stages(host, model, _say)
+    except MocaraError as error:
+        if not isinstance(error, stages.AlreadyRunningError):
             _report(run_doctor(host, wanted))
-            raise
-    return _report(run_doctor(host, wanted))
+        raise
+    return 0 if stages.only_detects() else _report(run_doctor(host, wanted))
 
 
 def _confirm(question: str) -> bool:

@@ -1,8 +1,8 @@
 """Setup's two stages: the packages with the draft model's encoder, and then, on request, a large model."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from mocara.runtime import torch_build
@@ -34,9 +34,13 @@ class AlreadyRunningError(MocaraError):
     """Another Setup is at work, in this process or another."""
 
 
+def only_detects() -> bool:
+    return is_switched_on("MOCARA_DETECT_ONLY")
+
+
 def detection() -> str | None:
-    """With `MOCARA_DETECT_ONLY`, all that Setup says before it stops."""
-    if not is_switched_on("MOCARA_DETECT_ONLY"):
+    """All that Setup says, if it `only_detects`."""
+    if not only_detects():
         return None
     backend = torch_build.torch_backend()
     build = "the newest CUDA build that its driver runs" if backend == "auto" else f"the {backend} build"
@@ -66,30 +70,43 @@ def terms(model: Bundle) -> list[str]:
 
 def terms_to_accept(model: Bundle | None) -> list[str]:
     """What the user must say yes to before stage two. A repair asks nothing."""
-    return terms(model) if model and not is_set_up(model) else []
+    return terms(model) if model and not (is_set_up(model) or only_detects()) else []
 
 
-@contextmanager
-def only_setup() -> Iterator[None]:
-    def give_up() -> None:
-        raise AlreadyRunningError("Setup is already running, so this one was ignored.")
+def run_stages(
+    host: Host, model: str | None, say: Say, installing: Callable[[], AbstractContextManager[object]] = nullcontext
+) -> None:
+    """The user has accepted the terms. It blocks, and an exception from `say` stops it harmlessly.
 
+    `installing` is entered for the first stage, which changes the packages.
+    """
+    if detected := detection():
+        say(detected)
+        return
+    large = large_model(model)
     try:
-        with locked(cache_dir() / "stages.lock", give_up):
-            yield
+        with locked(cache_dir() / "stages.lock", _give_up):
+            with installing():
+                first_stage(host, say)
+            if large:
+                _second_stage(host, large, say, always_verify=model is not None)
     except OSError as error:
         raise MocaraError(f"Setup stopped: {error}. Put that right, then run Setup again.") from error
 
 
+def _give_up() -> None:
+    raise AlreadyRunningError("Setup is already running, so this one was ignored.")
+
+
 def first_stage(host: Host, say: Say) -> None:
-    """All that the draft model needs. Like the second, it blocks, and an exception from `say` stops it harmlessly."""
+    """All that the draft model needs."""
     if host.base_python:
         run_setup(host.base_python, say, editor_packages=host.project_dir is not None)
     if draft := load_manifest().models.get(DRAFT):
         _fetch(host, draft, say, preface=terms(draft))
 
 
-def second_stage(host: Host, model: Bundle, say: Say, *, always_verify: bool) -> None:
+def _second_stage(host: Host, model: Bundle, say: Say, *, always_verify: bool) -> None:
     fetched = _fetch(host, model, say, preface=[])
     mark_set_up(model)
     if fetched or always_verify:
