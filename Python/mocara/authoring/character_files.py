@@ -7,7 +7,8 @@ from mocara.authoring.game.joining import take_joins
 from mocara.authoring.pins.pinning import take_pins
 from mocara.authoring.posing.baked import read_baked
 from mocara.authoring.records.character_ranking import rank_on
-from mocara.authoring.records.record import Candidate, Record, candidate_name
+from mocara.authoring.records.generation import Generation
+from mocara.authoring.records.record import Candidate, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip, write_clip
@@ -38,6 +39,19 @@ class CharacterFile:
         else:
             write_clip(clip, path)
 
+    def added_to(self, made: Generation) -> Generation:
+        """Give each candidate a `.glb` on the character, and its record their figures."""
+
+        def with_file(candidate: Candidate, finished: Finished) -> Candidate:
+            name = candidate_name(made.record.job_id, candidate.index, "glb")
+            self.write(finished.clip, made.folder / name)
+            return candidate.model_copy(
+                update={"files": candidate.files | {"glb": name}, "character_metrics": finished.metrics}
+            )
+
+        named = made.record.model_copy(update={"character": self.rig.name})
+        return made._replace(record=rank_on(named, made.folder, self.humanoid, self.rig.stem, use=with_file))
+
 
 def open_character(rig: Path, mapping: Path | None = None) -> CharacterFile:
     skeleton = soma.SOMA77 if str(rig).lower() == SOMA else read_rig(rig)
@@ -55,17 +69,3 @@ def retarget_file(
     finished = baked or retarget(clip, recognise_clip(clip), character.humanoid, how)
     character.write(finished.clip, out)
     return finished.metrics
-
-
-def add_character(record: Record, folder: Path, character: CharacterFile) -> Record:
-    """Give each candidate of a generation a `.glb` on the character, and its record their figures."""
-
-    def with_file(candidate: Candidate, finished: Finished) -> Candidate:
-        name = candidate_name(record.job_id, candidate.index, "glb")
-        character.write(finished.clip, folder / name)
-        return candidate.model_copy(
-            update={"files": candidate.files | {"glb": name}, "character_metrics": finished.metrics}
-        )
-
-    named = record.model_copy(update={"character": character.rig.name})
-    return rank_on(named, folder, character.humanoid, character.rig.stem, use=with_file)

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mocara.commands.options import RIG_HELP, MappingOption, ModelOption, QualityOption, StepsOption
+from mocara.commands.options import RIG_HELP, MappingOption, ModelOption, QualityOption, StepsOption, chosen_character
 from mocara.motion.hand_poses import HAND_POSES
-from mocara.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from mocara.authoring.character_files import CharacterFile
@@ -45,11 +44,7 @@ class ClipOptions:
 
     @cached_property
     def rig(self) -> "CharacterFile | None":
-        from mocara.authoring.character_files import open_character
-
-        if self.mapping and not self.character:
-            raise InputError("--mapping belongs to a rig, so give --character too.")
-        return open_character(self.character, self.mapping) if self.character else None
+        return chosen_character(self.character, self.mapping)
 
 
 def with_clip_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -91,20 +91,18 @@ def _edit(
 ) -> None:
     """The take goes to the history, as any does, and the best candidate to `out`."""
     from mocara.authoring.clip_edits import final_clip, open_original
-    from mocara.authoring.records.character_ranking import rank_on
-    from mocara.authoring.records.take_review import best_first
     from mocara.motion.formats import WRITE_SUFFIXES, write_clip
 
     if out.suffix.lower() not in WRITE_SUFFIXES or out.is_dir():
         raise InputError(f"--out must name a file that ends in one of {' '.join(WRITE_SUFFIXES)}, not {out}.")
-    rig, worker = options.rig, worker_options(None, options.model, None)
-    humanoid, folder = rig.humanoid if rig else None, worker.output_dir
+    rig = options.rig
+    humanoid = rig.humanoid if rig else None
     originals = [open_original(path, humanoid) for path in clips]
     request = make_request(*originals, *times_s, prompt=prompt, **options.fields)
-    record = make_take(worker, "/generate", request.model_dump(mode="json"))
-    if rig and len(record.candidates) > 1:
-        record = rank_on(record, folder, rig.humanoid, rig.rig.stem)
-    (rig.write if rig else write_clip)(final_clip(folder / best_first(record)[0].files["npz"], humanoid).clip, out)
-    show_take(record, folder, as_json)
+    made = make_take(worker_options(None, options.model, None), "/generate", request.model_dump(mode="json"))
+    if rig:
+        made = made.ranked_on(rig.humanoid, rig.rig.stem)
+    (rig.write if rig else write_clip)(final_clip(made.best_file, humanoid).clip, out)
+    show_take(made, as_json)
     if not as_json:
         print(out)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mocara.commands.options import RIG_HELP, ClipArgument, MappingOption, RecordOption
+from mocara.commands.options import RIG_HELP, ClipArgument, MappingOption, RecordOption, chosen_character
 from mocara.runtime.errors import InputError
 
 CharacterOption = Annotated[Path | None, typer.Option(metavar="RIG", help=f"As it plays on this character. {RIG_HELP}")]
@@ -18,18 +18,15 @@ def gameplay(
     mapping: MappingOption = None,
 ) -> None:
     """Find a clip's footsteps, and its curves of contact, speed and distance."""
-    from mocara.authoring.character_files import open_character
     from mocara.authoring.records.source_motion import read_source_motion
     from mocara.motion.formats import read_clip
     from mocara.motion.gameplay_data import gameplay_data
     from mocara.retarget.clip_body import body_of
     from mocara.runtime.files import write_output
 
-    if character:
-        humanoid = open_character(character, mapping).humanoid
+    if rig := chosen_character(character, mapping):
+        humanoid = rig.humanoid
         data = gameplay_data(read_source_motion(clip).on(humanoid).clip, humanoid.body, root=humanoid.root)
-    elif mapping:
-        raise InputError("--mapping belongs to a rig, so give --character too.")
     else:
         data = gameplay_data(motion := read_clip(clip), body_of(motion))
     if out is None:
@@ -53,16 +50,16 @@ def rank(
     as_json: RecordOption = False,
 ) -> None:
     """Put a generation's takes in order, best first, and say why. The record keeps the result."""
-    from mocara.authoring.character_files import SOMA, open_character
     from mocara.authoring.records.character_ranking import rank_on
     from mocara.authoring.records.record import read_record
     from mocara.authoring.records.take_review import rank_lines
     from mocara.commands.running import print_record
+    from mocara.retarget.source import SOMA
 
-    stored, rig = read_record(record), character or Path(SOMA)
+    stored, rig = read_record(record), chosen_character(character, mapping)
     if len(stored.candidates) < 2:
         raise InputError(f"{record} has only one take. Make several with `mocara generate --candidates N`.")
-    ranked = rank_on(stored, record.parent, open_character(rig, mapping).humanoid, rig.stem if character else "SOMA")
+    ranked = rank_on(stored, record.parent, rig.humanoid if rig else SOMA, rig.rig.stem if rig else "SOMA")
     if as_json:
         print_record(ranked)
     else:

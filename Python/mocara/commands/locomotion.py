@@ -31,7 +31,7 @@ def locomotion(
     """Make an idle, and a loop for each speed and direction, for a Blend Space."""
     from mocara.authoring.game import locomotion as sets
     from mocara.authoring.game.locomotion_files import SUFFIXES, SetFiles, write_set
-    from mocara.authoring.records.record import Record
+    from mocara.authoring.records.generation import Generation
     from mocara.runtime.launcher import open_worker
 
     if (suffix := suffix.lower().lstrip(".")) not in SUFFIXES:
@@ -45,16 +45,15 @@ def locomotion(
     speeds, directions = speed or sets.DEFAULT_SPEEDS_M_S, direction or sets.DEFAULT_DIRECTIONS_DEG
     members = sets.locomotion_set(style, speeds, directions, files.character, name, in_place=in_place, **options.fields)
     files.require_free(members)
-    launch, records = worker_options(None, options.model, None), list[Record]()
+    launch, made = worker_options(None, options.model, None), list[Generation]()
     with progress_bar("Starting the worker") as show, open_worker(launch) as worker:
 
-        def generate(request: "Request") -> tuple[Record, Path]:
-            show({"stage": members[len(records)].name, "progress": len(records) / len(members)})
-            records.append(Record.from_job(worker.run("/generate", request.model_dump(mode="json"))))
-            return records[-1], launch.output_dir
+        def generate(request: "Request") -> Generation:
+            show({"stage": members[len(made)].name, "progress": len(made) / len(members)})
+            made.append(Generation.of_job(worker.run("/generate", request.model_dump(mode="json")), worker.output_dir))
+            return made[-1]
 
         worker.run("/embed", {"prompts": [member.request.prompt for member in members], "cache_only": True}, show)
         written = list(write_set(members, generate, files))
-    made_by = "the built-in draft model" if records[0].draft else records[0].model.name
-    typer.echo(f"Made {len(members)} clips with {made_by}, seed {members[0].request.seed}.", err=True)
+    typer.echo(f"Made {len(members)} clips with {made[0].record.made_by}, seed {members[0].request.seed}.", err=True)
     print(*written, sep="\n")

@@ -1,9 +1,15 @@
-"""The arguments and options that several commands share."""
+"""The arguments and options that several commands share, and what they mean."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from mocara.runtime.errors import InputError
+from mocara.runtime.settings import output_dir
+
+if TYPE_CHECKING:
+    from mocara.authoring.character_files import CharacterFile
 
 ModelOption = Annotated[
     str | None,
@@ -26,3 +32,17 @@ StepsOption = Annotated[int | None, typer.Option(help="Diffusion steps. Default:
 QualityOption = Annotated[str | None, typer.Option(metavar="full|preview", help="preview is the same take, roughly.")]
 RecordOption = Annotated[bool, typer.Option("--json", help="Print the provenance record and nothing else.")]
 RIG_HELP = "A skinned .glb, a .json of bones, or the word soma."
+
+
+def takes_folder(out: Path | None) -> Path:
+    return out.expanduser().resolve() if out else output_dir(None)
+
+
+def chosen_character(rig: Path | None, mapping: Path | None) -> "CharacterFile | None":
+    if rig is None:
+        if mapping:
+            raise InputError("--mapping belongs to a rig, so give --character too.")
+        return None
+    from mocara.authoring.character_files import open_character
+
+    return open_character(rig.expanduser(), mapping and mapping.expanduser())

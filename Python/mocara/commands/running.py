@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from mocara.runtime.settings import output_dir
+from mocara.commands.options import takes_folder
 
 if TYPE_CHECKING:
+    from mocara.authoring.records.generation import Generation
     from mocara.authoring.records.record import Record
     from mocara.motion.quality.figures import Metrics
     from mocara.runtime.launcher import WorkerOptions
@@ -25,7 +26,7 @@ def worker_options(out: Path | None, model: str | None, encoder: Path | None) ->
     if model and model not in load_manifest().models and Path(model).expanduser().is_dir():
         model = str(Path(model).expanduser().resolve())  # a running worker may have another working folder
     return WorkerOptions(
-        output_dir=out.expanduser().resolve() if out else output_dir(None),
+        output_dir=takes_folder(out),
         model=model,
         encoder=str(encoder.expanduser().resolve()) if encoder else None,
         shared=False,
@@ -39,16 +40,16 @@ def run_job(options: "WorkerOptions", path: str, body: dict[str, Any] | None = N
         return worker.run(path, body, show)
 
 
-def make_take(options: "WorkerOptions", path: str, body: dict[str, Any]) -> "Record":
-    from mocara.authoring.records.record import Record
+def make_take(options: "WorkerOptions", path: str, body: dict[str, Any]) -> "Generation":
+    from mocara.authoring.records.generation import Generation
 
-    return Record.from_job(run_job(options, path, body))
+    return Generation.of_job(run_job(options, path, body), options.output_dir)
 
 
-def show_take(record: "Record", folder: Path, as_json: bool) -> None:
+def show_take(made: "Generation", as_json: bool) -> None:
     from mocara.authoring.records.take_review import rank_lines
-    from mocara.runtime.take_folder import record_name
 
+    record = made.record
     for candidate in record.candidates:
         warn_of_missed_pins(candidate.metrics, candidate.files["npz"])
         if candidate.character_metrics:
@@ -56,13 +57,14 @@ def show_take(record: "Record", folder: Path, as_json: bool) -> None:
     if as_json:
         print_record(record)
         return
-    made_by = "the built-in draft model" if record.draft else record.model.name
-    typer.echo(f"Made {record.frame_count / record.fps:.3g} s with {made_by}, seed {record.request.seed}.", err=True)
+    typer.echo(
+        f"Made {record.frame_count / record.fps:.3g} s with {record.made_by}, seed {record.request.seed}.", err=True
+    )
     for line in rank_lines(record):
         typer.echo(line, err=True)
     for name in (name for candidate in record.candidates for name in candidate.files.values()):
-        print(folder / name)
-    print(folder / record_name(record.job_id))
+        print(made.folder / name)
+    print(made.record_file)
 
 
 def print_record(record: "Record") -> None:

@@ -17,6 +17,7 @@ from mocara.commands.options import (
     QualityOption,
     RecordOption,
     StepsOption,
+    chosen_character,
 )
 from mocara.commands.running import make_take, run_job, show_take, worker_options
 from mocara.motion.hand_poses import HAND_POSES
@@ -62,13 +63,7 @@ def generate(
     from mocara.authoring.request_file import assemble_request, read_embeddings
     from mocara.runtime.manifest import load_manifest
 
-    target = None
-    if character:
-        from mocara.authoring.character_files import add_character, open_character
-
-        target = open_character(character, mapping)
-    elif mapping:
-        raise InputError("--mapping belongs to a rig, so give --character too.")
+    target = chosen_character(character, mapping)
     overrides = {
         "seed": seed,
         "candidate_count": candidates,
@@ -88,11 +83,8 @@ def generate(
     _set_hands(body, {"left_hand": left_hand, "right_hand": right_hand})
     if prompts and len(prompts) > 2 and all(len(prompt.split()) == 1 for prompt in prompts):
         typer.echo(f"Warning: these are {len(prompts)} prompts of one word. Put a sentence in quotes.", err=True)
-    options = worker_options(out, model, encoder)
-    record = make_take(options, "/generate", body)
-    if target:
-        record = add_character(record, options.output_dir, target)
-    show_take(record, options.output_dir, as_json)
+    made = make_take(worker_options(out, model, encoder), "/generate", body)
+    show_take(target.added_to(made) if target else made, as_json)
 
 
 def _pose(typed: str | None, target: "CharacterFile | None") -> object:
@@ -131,12 +123,11 @@ def replay(
     original = read_record(record)
     chosen = chosen_candidates(original, candidate)
     body = replay_of(original, chosen).model_dump(mode="json")
-    options = worker_options(out, model or model_of(original), None)
-    again = make_take(options, "/replay", body)
-    show_take(again, options.output_dir, as_json)
-    lines = differences(original, chosen, again)
-    for old, new in zip(chosen, again.candidates, strict=True):
-        lines += compare(old, record.parent, new, options.output_dir)
+    again = make_take(worker_options(out, model or model_of(original), None), "/replay", body)
+    show_take(again, as_json)
+    lines = differences(original, chosen, again.record)
+    for old, new in zip(chosen, again.record.candidates, strict=True):
+        lines += compare(old, record.parent, new, again.folder)
     typer.echo("\n".join(lines), err=True)
 
 

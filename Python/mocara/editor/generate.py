@@ -4,24 +4,29 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
+from typing import TypeVar
 
 import unreal
 
 from mocara.authoring.forms.job_row import JobRow
-from mocara.authoring.request import parse_request
+from mocara.authoring.job import Job
+from mocara.authoring.records.generation import Generation
+from mocara.authoring.records.take_review import rank_lines
+from mocara.authoring.request import Request, parse_request
 from mocara.editor import assets, job_list, log
 from mocara.editor.clip_import import Destination, Imported, import_clip
 from mocara.editor.dispatcher import CancelledError, Say, Steps, in_background
+from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.motion.quality.figures import PinError
 from mocara.runtime.client import JobCancelledError, Json
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.settings import output_dir
-from mocara.runtime.take_folder import record_name, scratch_dir
 from mocara.runtime.worker_link import WorkerLink
+
+T = TypeVar("T")
+Work = Callable[[JobRow], Steps[None]]  # what is left of a command once its values have been checked
 
 worker = WorkerLink()
 unreal.register_python_shutdown_callback(worker.close)
@@ -30,45 +35,71 @@ _PROGRESS_INTERVAL_S = 5.0
 _writing_log = threading.Lock()  # on Windows, two threads that append can overwrite each other
 
 
-@dataclass(frozen=True, eq=False)
-class Take:
-    folder: Path
-    record: Json
+def in_job(project: Project, row: JobRow, work: Callable[[Job, Say], T]) -> Steps[T]:
+    """The row and the log follow the job, and the row's `cancelled` stops it with `JobCancelledError`."""
 
-    def clip_file(self, index: int = 0) -> Path:
-        return self.folder / str(self.record["candidates"][index]["files"]["npz"])
+    def run(say: Say) -> T:
+        said_s = time.monotonic()
 
-    def name(self, index: int = 0) -> str:
-        return f"AS_Kimodo_{self.record['job_id']}_C{index + 1:02}"
+        def on_progress(stage: str, done: float) -> None:
+            nonlocal said_s
+            if stage != row.stage or time.monotonic() - said_s > _PROGRESS_INTERVAL_S:
+                said_s = time.monotonic()
+                say(f"{stage} ({done:.0%})" if done else stage)
+            row.stage, row.progress = stage, done
+
+        try:
+            return work(Job(worker, project.settings, output_dir(project.folder), on_progress, row.cancelled), say)
+        except MocaraError as error:
+            if not isinstance(error, JobCancelledError):
+                _append_to_log(project, str(error))
+            raise
+
+    return (yield from in_background(run))
 
 
-def run_job(project: Project, request: Json, row: JobRow) -> Steps[Take]:
-    """The row follows the job, and its `cancelled` stops it."""
-    folder, kept = output_dir(project.folder), request.get("keep", True)
-    yield from in_background(lambda _: parse_request(request))
-    if kept:
+def run_job(project: Project, asked: Request | Json, row: JobRow, target: Character | None = None) -> Steps[Generation]:
+    """Several takes are ranked on the `target`."""
+    request = yield from in_background(lambda _: parse_request(asked))
+    kept_note = ""
+
+    def generate(job: Job, say: Say) -> Generation:
+        nonlocal kept_note
+
+        def on_queued(state: Json) -> None:
+            row.seed, line = state["seed"], f"Job {state['job_id']} has seed {state['seed']}"
+            if request.keep:
+                _append_to_log(project, f"{line}: {row.prompt}")
+                say(f"{line}.")
+
+        made = job.generate(request, on_queued)
+        if request.keep:
+            row.record, kept_note = made.record_file, f" The take had just finished, and is in {made.folder}."
+        return job.rank(made, target.humanoid, target.name) if target else made
+
+    if request.keep:
         log.say(f'Generating "{row.prompt}"')
-    record = yield from in_background(lambda say: _run(project, request, folder, row, say))
-    if record and kept:
-        row.record = folder / record_name(record["job_id"])
-    if record is None or row.cancelled.is_set():
-        finished = f" The take had just finished, and is in {folder}." if row.record else ""
-        raise CancelledError(f'Cancelled "{row.prompt}". Nothing was imported.{finished}')
-    row.model, row.draft = record["model"]["name"], record["draft"]
-    return Take(folder if kept else scratch_dir(folder), record)
+    with suppress(JobCancelledError):
+        made = yield from in_job(project, row, generate)
+        if not row.cancelled.is_set():
+            row.model, row.draft = made.record.model.name, made.record.draft
+            for line in rank_lines(made.record):
+                log.say(line)
+            return made
+    raise CancelledError(f'Cancelled "{row.prompt}". Nothing was imported.{kept_note}')
 
 
 def import_take(
     project: Project,
-    take: Take,
+    made: Generation,
     row: JobRow,
-    index: int = 0,
     destination: Destination | None = None,
     describe: Callable[[PinError], str] = str,
 ) -> Steps[Imported]:
-    """One candidate as saved assets."""
-    announce_take(take, index, row)
-    imported = yield from import_clip(project, take.clip_file(index), take.name(index), {}, destination, describe)
+    """The best one, as saved assets."""
+    announce_take(made, row)
+    name = made.record.asset_name(made.best.index)
+    imported = yield from import_clip(project, made.best_file, name, {}, destination, describe)
     row.stage = f"Made {imported.sequence.get_name()}"
     row.character, row.mesh_path = row.character or imported.target.name, assets.path_of(imported.target.mesh)
     row.worst_pin_cm = max((pin.position_cm for pin in imported.pins), default=None)
@@ -76,42 +107,17 @@ def import_take(
     return imported
 
 
-def announce_take(take: Take, index: int, row: JobRow) -> None:
+def announce_take(made: Generation, row: JobRow) -> None:
     """From here on the job cannot be cancelled."""
-    row.can_cancel, row.stage, row.progress = False, "Importing", 0.0
-    row.seed, model = take.record["candidates"][index]["seed"], take.record["model"]["name"]
-    made_by = "the built-in draft model, whose motion is only a draft" if take.record["draft"] else f"the model {model}"
-    log.say(f"Generated {take.clip_file(index).name} with seed {row.seed} and {made_by}.")
+    row.can_cancel, row.stage, row.progress, row.seed = False, "Importing", 0.0, made.best.seed
+    record = made.record
+    made_by = f"{record.made_by}, whose motion is only a draft" if record.draft else f"the model {record.made_by}"
+    log.say(f"Generated {made.best_file.name} with seed {row.seed} and {made_by}.")
 
 
 def stop_idle_worker() -> None:
     if not job_list.generating():
         worker.stop()
-
-
-def _run(project: Project, request: Json, folder: Path, row: JobRow, say: Say) -> Json | None:
-    """The record, or None if the job was cancelled."""
-    said_s: float | None = None
-
-    def on_state(job: Json) -> None:
-        nonlocal said_s
-        if said_s is None:
-            row.seed, said_s, line = job["seed"], time.monotonic(), f"Job {job['job_id']} has seed {job['seed']}"
-            if request.get("keep", True):
-                _append_to_log(project, f"{line}: {row.prompt}")
-                say(f"{line}.")
-        elif job["stage"] != row.stage or time.monotonic() - said_s > _PROGRESS_INTERVAL_S:
-            said_s = time.monotonic()
-            say(f"{job['stage']} ({job['progress']:.0%})" if job["progress"] else job["stage"])
-        row.stage, row.progress = job["stage"], job["progress"]
-
-    try:
-        return worker.generate(request, project.settings, folder, say, on_state, row.cancelled)
-    except JobCancelledError:
-        return None
-    except MocaraError as error:
-        _append_to_log(project, str(error))
-        raise
 
 
 def _append_to_log(project: Project, text: str) -> None:

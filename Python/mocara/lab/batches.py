@@ -1,5 +1,6 @@
 """Jobs of many takes, which end as files. In the editor, its own commands run in their place, and make assets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -8,13 +9,16 @@ from PySide6.QtWidgets import QWidget
 from mocara.authoring.forms.game_forms import LOCOMOTION, locomotion_arguments
 from mocara.authoring.game.locomotion import Member, locomotion_set
 from mocara.authoring.game.locomotion_files import SetFiles, write_set
+from mocara.authoring.job import Job
+from mocara.authoring.records.generation import Generation
+from mocara.authoring.request import Request
 from mocara.authoring.shots.report import tally
-from mocara.authoring.shots.run import Progress, Summary, run_shot_list, shots_folder
+from mocara.authoring.shots.run import Summary, shots_folder
 from mocara.authoring.shots.table import ShotList, read_shot_list
 from mocara.lab.context import Context
-from mocara.lab.game.form import GameForm
-from mocara.lab.jobs import Job, Jobs
-from mocara.lab.save_dialogs import ask_existing_file
+from mocara.lab.dialogs.game_form import GameForm
+from mocara.lab.jobs import Jobs
+from mocara.lab.save_dialogs import SHOT_LISTS, ask_existing_file
 from mocara.lab.widgets import confirm, show_in_desktop
 from mocara.runtime.errors import InputError
 
@@ -36,17 +40,19 @@ class Batches(QObject):
         if self._context.in_editor:
             self._context.host.run_menu_entry("ShotList")
         else:
-            ask_existing_file(self._window, "Import Shot List", Path.cwd(), "Shot lists (*.csv *.tsv *.txt)", check)
+            ask_existing_file(self._window, "Import Shot List", Path.cwd(), SHOT_LISTS, check)
 
     def locomotion(self) -> None:
         def submitted() -> None:
             arguments, character = locomotion_arguments(form.values), self._context.character
-            name, humanoid = arguments["name"], character.humanoid if character else None
-            members = locomotion_set(character=humanoid, **arguments)
-            if ((folder := self._context.host.output_dir / "locomotion" / name) / f"{name}.json").exists():
-                raise InputError(f"There is already a set called {name}, in {folder}. Choose another name.")
+            if character is None:
+                raise InputError("The character is still loading. Try again in a moment.")
+            members = locomotion_set(character=character.humanoid, **arguments)
+            folder = self._context.host.output_dir / "locomotion" / arguments["name"]
+            (files := SetFiles(folder, character=character.humanoid, character_name=character.name)).require_free(
+                members
+            )
             form.accept()
-            files = SetFiles(folder, character=humanoid)
             line = f"Saved {len(members)} clips in {files.folder}. They are also in the History."
             self._jobs.start(lambda job: _make_set(job, members, files), lambda _: self._context.say(line))
 
@@ -54,29 +60,16 @@ class Batches(QObject):
             self._context.host.run_menu_entry("Locomotion")
         else:
             as_files = LOCOMOTION._replace(about="An idle, and a loop for each speed and direction, as BVH files.")
-            (form := GameForm(as_files, LOCOMOTION.defaults, parent=self._window)).ask(submitted)
+            (form := GameForm(as_files, LOCOMOTION.defaults, self._window)).ask(submitted)
 
     def _offer(self, path: Path, listed: ShotList) -> None:
-        folder, host = shots_folder(self._context.host.output_dir, path), self._context.host
+        def start() -> None:
+            self._jobs.start(lambda job: job.make_shots(listed.shots, folder), self._report)
 
-        def work(job: Job) -> Summary:
-            def report(progress: Progress) -> None:
-                job.stop_if_cancelled()
-                job.report(
-                    f"{progress.done} of {progress.total} shots: {progress.stage}", progress.done / progress.total
-                )
-
-            settings = self._context.settings()
-            return run_shot_list(
-                listed.shots,
-                folder,
-                lambda: host.worker.open(settings, host.output_dir, lambda _: None),
-                on_progress=report,
-            )
-
+        folder = shots_folder(self._context.host.output_dir, path)
         question = f"Make {len(listed.shots)} shots in {folder}? Those that are already there are kept."
         text = "\n\n".join([question, _first(listed.warnings)]).strip()
-        confirm(self._window, "Import Shot List", text, "Generate", lambda: self._jobs.start(work, self._report))
+        confirm(self._window, "Import Shot List", text, "Generate", start)
 
     def _report(self, summary: Summary) -> None:
         line = f"{tally(summary.outcomes)} The shots are in {summary.report.parent}."
@@ -86,8 +79,14 @@ class Batches(QObject):
 
 
 def _make_set(job: Job, members: list[Member], files: SetFiles) -> list[Path]:
-    stages = (f"{member.name}, {number} of {len(members)}: " for number, member in enumerate(members, 1))
-    return list(write_set(members, lambda request: job.generate(request, next(stages)), files))
+    numbered = enumerate(members, 1)
+
+    def generate(request: Request) -> Generation:
+        number, member = next(numbered)
+        lead = f"{member.name}, {number} of {len(members)}"
+        return replace(job, on_progress=lambda stage, done: job.on_progress(f"{lead}: {stage}", done)).generate(request)
+
+    return list(write_set(members, generate, files))
 
 
 def _first(lines: list[str]) -> str:

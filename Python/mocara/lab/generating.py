@@ -2,28 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
 from mocara.authoring.forms.brief import Brief
+from mocara.authoring.job import Job
 from mocara.authoring.posing import refining
 from mocara.authoring.posing.autopose import save_autopose
 from mocara.authoring.posing.refining import Refinement
-from mocara.authoring.records.character_ranking import rank_on
-from mocara.authoring.records.record import Candidate, Record, read_record
+from mocara.authoring.records.record import read_record
 from mocara.authoring.request import Request, parse_request
 from mocara.lab.briefing import Briefing
 from mocara.lab.context import Context
-from mocara.lab.jobs import Job, Jobs
+from mocara.lab.jobs import Jobs
 from mocara.lab.library import Library
 from mocara.lab.playback import Playback
 from mocara.lab.posing import Posing
 from mocara.lab.take_ref import OpenTake, TakeRef, takes_of
 from mocara.lab.takes import Takes
-from mocara.motion import soma
 from mocara.retarget.character import Humanoid
-from mocara.retarget.finishing import Finished
 from mocara.runtime.client import Json
 from mocara.runtime.errors import InputError
 
@@ -36,27 +33,6 @@ Refine = Callable[[Humanoid, Request], Refinement]  # given the character, and t
 class Made:
     refs: list[TakeRef]
     refinement: Refinement | None = None
-
-
-def make_takes(job: Job, request: Request, typed_seed: int | None) -> list[TakeRef]:
-    """Best first, as measured on the character."""
-    record, folder = job.generate(request)
-    return takes_of(_ranked(job, record, folder), folder, typed_seed)
-
-
-def _ranked(job: Job, record: Record, folder: Path) -> Record:
-    character = job.context.wait_for_character()
-    if len(record.candidates) == 1 or character.humanoid.skeleton is soma.SOMA77:  # the worker has ranked on that
-        return record
-
-    def counted(candidate: Candidate, _: Finished) -> Candidate:
-        job.stop_if_cancelled()
-        job.report(stage, (candidate.index + 1) / len(record.candidates))
-        return candidate
-
-    job.report(stage := f"Ranking on {character.name}", 0.0)
-    planting = job.context.settings().foot_planting_strength
-    return rank_on(record, folder, character.humanoid, character.name, planting, counted)
 
 
 class Generating(QObject):
@@ -107,7 +83,7 @@ class Generating(QObject):
             return
 
         def bake(job: Job) -> Made:
-            job.report("Applying the keys", 0.0)
+            job.report("Applying the keys")
             path = save_autopose(take.pose, edits, folder)
             return Made(takes_of(read_record(path), path.parent, take.ref.typed_seed))
 
@@ -184,13 +160,14 @@ class Generating(QObject):
         brief, source, has_prompt = self._briefing.brief, self._briefing.source(), self._briefing.has_prompt
 
         def work(job: Job) -> Made:
-            body = source() | fields
-            refinement = refine(job.context.wait_for_character().humanoid, plain := _plain(body))
+            body, character = source() | fields, self._context.wait_for_character()
+            refinement = refine(character.humanoid, plain := _plain(body))
             body |= refinement.fields
             body["segments"] = refining.arriving_at(refinement.edits.waypoints, plain, body["segments"])
             if not (has_prompt or any(body.get(name) for name in ("constraints", "edit", "start_pose", "end_pose"))):
                 raise InputError("Describe the motion first, such as: A person waves.")
-            return Made(make_takes(job, parse_request(body), brief.seed), refinement)
+            made = job.rank(job.generate(parse_request(body)), character.humanoid, character.name)
+            return Made(takes_of(made.record, made.folder, brief.seed), refinement)
 
         self._jobs.start(work, then, is_preview=not fields.get("keep", True))
 

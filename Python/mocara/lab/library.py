@@ -50,7 +50,8 @@ class Library(QObject):
 
     def open_file(self, path: Path) -> None:
         if record := record_of(path):
-            self.open_record(record, int(path.stem[-2:]) - 1)
+            is_shot = record == path.with_suffix(".json")  # whose record holds its one take
+            self.open_record(record, None if is_shot else int(path.stem[-2:]) - 1)
         else:
             ref = TakeRef(path)
             self._takes.offer([ref], ref, then=self._announce)

@@ -1,12 +1,14 @@
 """The Lab's commands: its menu bar, their shortcuts, and the bar above the timeline."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
+from mocara.authoring.forms.edit_requests import EDITS
 from mocara.lab import theme
 from mocara.lab.widgets import button, check_box, show_in_desktop
 
@@ -52,9 +54,7 @@ class Menus(QObject):
 
         clip, tools = bar.addMenu("&Clip"), window.clip_tools
         self.tools = [
-            _add(clip, "Redo a Range…", tools.redo),
-            _add(clip, "Extend…", tools.extend),
-            _add(clip, "Bridge Two Clips…", tools.bridge),
+            *(_add(clip, f"{form.title}…", partial(tools.edit, form)) for form in EDITS),
             clip.addSeparator(),
             _add(clip, "Start on a Pose…", tools.start_on_pose),
             _add(clip, "End on a Pose…", tools.end_on_pose),

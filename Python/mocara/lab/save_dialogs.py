@@ -13,6 +13,7 @@ from mocara.runtime.settings import CONTENT_FOLDER
 
 CLIP_FILTERS = ("glTF animation (*.glb)", "BVH (*.bvh)", "NumPy (*.npz)", "Animated GIF (*.gif)", "Pose sheet (*.png)")
 MOTION_FILES = "Motion (*.bvh *.npz)"
+SHOT_LISTS = "Shot lists (*.csv *.tsv *.txt)"
 _SUGGESTED_WORDS = 5
 
 

@@ -43,7 +43,7 @@ class TakeRef:
 
     @property
     def asset_name(self) -> str:
-        return f"AS_Kimodo_{self.record.job_id}_C{self.index + 1:02}" if self.record else sequence_name(self.file)
+        return self.record.asset_name(self.index) if self.record else sequence_name(self.file)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def take_numbered(refs: list[TakeRef], index: int) -> TakeRef:
 def open_take(ref: TakeRef, humanoid: Humanoid, foot_planting: float, output_dir: Path) -> OpenTake:
     """Blocks."""
     source = read_source_motion(ref.file).at_rate(soma.FPS)
-    finished = source.on(humanoid, foot_planting)
+    finished = source.one_lap(source.on(humanoid, foot_planting))
     folder = ref.file.parent if ref.record else output_dir
     pose = PoseTake(finished.clip, humanoid, source.clip, folder, ref.record, ref.index)
     return OpenTake(ref, pose, finished.metrics, source.warning)

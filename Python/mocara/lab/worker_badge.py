@@ -73,7 +73,7 @@ class WorkerBadge(QWidget):
         self._show("starting")
         context.background.run(default_model, self._show_model)
         context.background.run(
-            lambda: host.worker.open(context.settings(), host.output_dir, lambda _: None), opened, self._stay_offline
+            lambda: host.worker.open(context.settings(), host.output_dir), opened, self._stay_offline
         )
 
     def refresh(self) -> None:

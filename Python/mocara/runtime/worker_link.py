@@ -2,15 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from mocara.runtime import environment, launcher
-from mocara.runtime.client import JobCancelledError, Json, WorkerClient
+from mocara.runtime.client import WorkerClient
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.settings import Settings
-
-Say = Callable[[str], None]
 
 
 class WorkerLink:
@@ -21,32 +18,6 @@ class WorkerLink:
         self._started: dict[Path, launcher.Worker] = {}  # by output folder
         self._closed = False
 
-    def generate(
-        self,
-        request: Json,
-        settings: Settings,
-        output_dir: Path,
-        say: Say,
-        on_state: Callable[[Json], None],
-        cancelled: threading.Event,
-    ) -> Json:
-        """The record of the finished generation. `on_state` gets the job's first state, then ten a second."""
-
-        def report(job: Json) -> None:
-            if cancelled.is_set():
-                raise JobCancelledError
-            on_state(job)
-
-        worker = self.open(settings, output_dir, say)
-        if cancelled.is_set():
-            raise JobCancelledError
-        try:
-            return dict(worker.run("/generate", request, report, on_state)["provenance"])
-        except launcher.JobLostError:
-            with suppress(MocaraError):  # so that it loads while the user reads; the next job would report a failure
-                self.open(settings, output_dir, say)
-            raise
-
     def stop(self) -> None:
         """Stop the workers that were started here, and no others. The next job starts one again."""
         while self._started:
@@ -56,7 +27,9 @@ class WorkerLink:
         self._closed = True
         self.stop()
 
-    def open(self, settings: Settings, output_dir: Path, say: Say) -> launcher.Worker:
+    def open(
+        self, settings: Settings, output_dir: Path, on_starting: Callable[[], None] = lambda: None
+    ) -> launcher.Worker:
         options = launcher.WorkerOptions(
             output_dir,
             port=settings.port,
@@ -79,7 +52,7 @@ class WorkerLink:
                 )
             if not (self._own_packages or environment.worker_is_ready()):
                 raise InputError("The worker's packages are not installed yet. Run: py Mocara.Setup")
-            say("Starting the worker")
+            on_starting()
             python = None if self._own_packages else environment.worker_python()
             worker = launcher.open_worker(options, python, settings.worker_package_dir)
             self._started[output_dir] = worker

@@ -192,12 +192,12 @@ def test_a_range_is_redone_and_tried_again_with_another_prompt(lab):
     first = lab.take.pose.clip
     lab.menu("Clip", "Redo a Range…")
     form = lab.dialog("Redo a Range")
-    lab.type(form.fields["From"], 0.5)
-    lab.type(form.fields["To"], 9)
-    lab.type(form.fields["Prompt"], "A person waves")
+    lab.type(form.controls["start"], 0.5)
+    lab.type(form.controls["end"], 9)
+    lab.type(form.controls["prompt"], "A person waves")
     lab.answer(form, "Generate")
     lab.until(lambda: "not within the clip" in form.problem.text())
-    lab.type(form.fields["To"], 1)
+    lab.type(form.controls["end"], 1)
     lab.answer(form, "Generate")
     lab.until(lambda: lab.request.edit)
     lab.come_back()
@@ -218,7 +218,7 @@ def test_a_range_is_redone_and_tried_again_with_another_prompt(lab):
     np.testing.assert_allclose(lab.take.pose.clip.local_rotations[-1, 1:], pose, atol=1e-3)
 
 
-def test_a_shot_list_is_checked_and_made(lab, tmp_path):
+def test_a_shot_list_is_checked_and_made_and_its_files_open_with_their_records(lab, tmp_path):
     (shots := tmp_path / "moves.csv").write_text("name;prompt;seconds\nnod;A person nods;soon\n")
     lab.menu("Clip", "Import Shot List…")
     lab.name_file("Import Shot List", shots)
@@ -229,7 +229,9 @@ def test_a_shot_list_is_checked_and_made(lab, tmp_path):
     lab.name_file("Import Shot List", shots)
     lab.answer(lab.message("Generate"), "Generate")
     assert lab.message("Open Report").text().startswith("1 made")
-    assert len(read_clip(lab.window.context.host.output_dir / "shots" / "moves" / "nod.npz")) == 15
+    lab.window.open_clip(lab.window.context.host.output_dir / "shots" / "moves" / "nod.npz")
+    lab.settle()
+    assert lab.take.ref.record.prompt == "A person nods" and len(lab.take.pose.clip) == 15
 
 
 def test_a_locomotion_set_is_written_once_under_its_name(lab):
@@ -241,5 +243,5 @@ def test_a_locomotion_set_is_written_once_under_its_name(lab):
         lab.type(form.controls["directions"], 0)
         lab.answer(form, "Generate")
         lab.settle()
-        assert ("already a set" in form.problem.text()) if attempt else lab.status.startswith("Saved 2 clips")
+        assert ("is already in" in form.problem.text()) if attempt else lab.status.startswith("Saved 2 clips")
     assert sorted(path.name for path in folder.glob("*.bvh")) == ["Move_140_F.bvh", "Move_Idle.bvh"]

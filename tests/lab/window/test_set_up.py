@@ -101,6 +101,19 @@ def test_the_command_refuses_bad_options_in_one_line(tmp_path):
     assert "hero.glb" in refusal("lab", "--character", "hero.glb", cwd=tmp_path)
 
 
+def test_the_command_opens_the_window(tmp_path):
+    code = """
+import sys
+from mocara import cli
+from mocara.lab.application import application
+type(application()).exec = lambda qt: print(*(each.windowTitle() for each in qt.topLevelWidgets() if each.isVisible()))
+cli.main()
+"""
+    line = [sys.executable, "-c", code, "lab", "--out", tmp_path]
+    done = subprocess.run(line, cwd=PACKAGE_DIR.parent, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "Mocara Animation Lab\n"), done.stderr
+
+
 def test_the_window_opens_without_the_packages_that_it_seldom_needs():
     code = "import sys, mocara.lab.alone; sys.exit(any(map(sys.modules.get, ('scipy.ndimage', 'PIL'))))"
     assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE_DIR.parent).returncode == 0

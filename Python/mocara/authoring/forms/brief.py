@@ -69,8 +69,10 @@ class Brief:
     @property
     def kept_frames(self) -> tuple[int, int]:
         """Of an edited clip, before and after the beats."""
-        gap = self.edit.soma if self.edit else None
-        return (gap.start, gap.clip.frame_count - gap.stop) if gap else (0, 0)
+        if self.edit is None:
+            return 0, 0
+        gap = self.edit.soma
+        return gap.start, 1 if self.edit.kind == "loop" else gap.clip.frame_count - gap.stop  # a loop shows one lap
 
     @property
     def conditions(self) -> dict[str, str]:

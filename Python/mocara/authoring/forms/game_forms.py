@@ -1,4 +1,4 @@
-"""What each command for game-ready clips asks for, in its form and in the console. Only the standard library."""
+"""What each command for game-ready clips asks for, in the Lab, its form and the console. Only the standard library."""
 
 import re
 from typing import Any, Literal, NamedTuple
@@ -25,6 +25,9 @@ class Form(NamedTuple):
     fields: tuple[Field, ...]
     required: int  # of the first fields, in the console
 
+    def without(self, *names: str) -> "Form":
+        return self._replace(fields=tuple(field for field in self.fields if field.name not in names))
+
     @property
     def defaults(self) -> Values:
         return {field.name: field.default for field in self.fields}
@@ -43,8 +46,8 @@ class Form(NamedTuple):
 
 def request_fields(values: Values) -> Values:
     """Those of a form's values that are a request's."""
-    as_named = "prompt", "seed", "in_place", "loop", "left_hand", "right_hand"
-    return {name: values[name] for name in as_named if name in values} | {"candidate_count": values["takes"]}
+    as_named = "prompt", "seed", "takes", "in_place", "loop", "left_hand", "right_hand"
+    return {"candidate_count" if name == "takes" else name: values[name] for name in as_named if name in values}
 
 
 def locomotion_arguments(values: Values) -> Values:
@@ -112,6 +115,13 @@ FROM_POSE = Form(
     ),
     2,
 )
+START_ON_POSE = Form(
+    "Start on a Pose",
+    "The next takes meet this pose exactly, so they blend with its clip without a pop.",
+    (_CLIP, Field("pose_time", "At", "seconds", 0.0)),
+    1,
+)
+END_ON_POSE = START_ON_POSE._replace(title="End on a Pose")
 REDO = Form(
     "Redo a Range",
     "A copy in which the range is made anew. Every other frame stays as it is.",

@@ -22,7 +22,7 @@ from mocara.retarget.transfer import transfer
 class PoseTake:
     clip: Clip  # on the character, as it is shown
     humanoid: Humanoid
-    soma_clip: Clip  # the same frames on SOMA77
+    soma_clip: Clip  # the same frames on SOMA77, and for a clip that was made a loop a few more
     folder: Path  # of its record
     record: Record | None = None  # a clip from a file has none
     candidate: int = 0

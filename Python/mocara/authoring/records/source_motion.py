@@ -49,6 +49,10 @@ class SourceMotion:
             finishing = self.joins.finishing(target, finishing)
         return finish(result, target, self._travelling, SOMA, finishing)
 
+    def one_lap(self, finished: Finished) -> Finished:
+        """As a game plays it: the take of a clip that was made a loop runs on into its second lap."""
+        return replace(finished, clip=self.joins.one_lap(finished.clip)) if self.joins else finished
+
     def on(self, target: Humanoid, foot_planting: float = 1.0) -> Finished:
         """By Mocara's own transfer."""
         return self.finished(self.transferred(target), target, foot_planting)

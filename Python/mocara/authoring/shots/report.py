@@ -88,7 +88,7 @@ def _facts(record: Record) -> str:
         *(["loop"] if request.loop else []),
         *(["in place"] if request.in_place else []),
         f"seed {candidate.seed}",
-        "the built-in draft model" if record.draft else record.model.name,
+        record.made_by,
         f"{metrics.speed_m_s:.2f} m/s",
         f"skate {metrics.skate_cm_s:.2f} cm/s",
         f"footsteps {len(candidate.footsteps or ())}",

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mocara.authoring.prompts import clean_prompt
+from mocara.authoring.records.generation import Generation
 from mocara.authoring.records.record import Record
-from mocara.authoring.records.take_review import best_first
 from mocara.authoring.request import MAX_EMBED_PROMPTS, parse_request
 from mocara.authoring.shots.folder import ShotPlace, shot_files
 from mocara.authoring.shots.report import SHEET_POSES, SHEET_TILE_PX, Outcome, write_report
@@ -27,7 +27,7 @@ from mocara.runtime.files import read_limited, try_lock
 from mocara.runtime.launcher import JobLostError, Worker
 from mocara.runtime.model_files import default_model
 from mocara.runtime.paths import cache_dir
-from mocara.runtime.take_folder import folder_key, scratch_dir
+from mocara.runtime.take_folder import folder_key
 
 
 @dataclass(frozen=True)
@@ -178,10 +178,9 @@ def _generate(shot: Shot, body: Json, worker: Worker, report: Callable[[str], No
         except Exception as error:
             raise _StoppedError(error) from error
 
-    job = worker.run("/generate", body | {"keep": False}, on_progress)
-    record = Record.from_job(job)
-    best, scratch = best_first(record)[0], scratch_dir(worker.output_dir)
-    contents = {kind: read_limited(scratch / best.files[kind], MAX_FILE_BYTES) for kind in ("bvh", "npz")}
+    made = Generation.of_job(worker.run("/generate", body | {"keep": False}, on_progress), worker.output_dir)
+    record, best = made.record, made.best
+    contents = {kind: read_limited(made.folder / best.files[kind], MAX_FILE_BYTES) for kind in ("bvh", "npz")}
     named = best.model_copy(update={"files": {kind: shot_files(shot.name)[kind] for kind in contents}})
     request = record.request.model_copy(update={"keep": True})
     return record.model_copy(update={"candidates": [named], "request": request}), contents

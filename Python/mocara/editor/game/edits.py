@@ -10,7 +10,8 @@ import numpy as np
 import unreal
 
 from mocara.authoring import clip_edits
-from mocara.authoring.forms.game_forms import Values, request_fields
+from mocara.authoring.forms.edit_requests import edit_request
+from mocara.authoring.forms.game_forms import BRIDGE, EXTEND, MAKE_LOOP, REDO, Form, Values
 from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.forms.typed_names import referenced_path
 from mocara.authoring.request import Request
@@ -18,9 +19,8 @@ from mocara.editor import animation, assets
 from mocara.editor.clip_import import announce, keep
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.originals import SequenceClip, load_sequence, read_sequence
-from mocara.editor.game.takes import Work, best_take
 from mocara.editor.gameplay_data import write_gameplay_data
-from mocara.editor.generate import announce_take
+from mocara.editor.generate import Work, announce_take, run_job
 from mocara.editor.project import Project
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
@@ -29,36 +29,20 @@ from mocara.motion.unreal_space import UnrealTrack, tracks_to_unreal
 from mocara.retarget.keys import changed_joints
 from mocara.runtime.errors import MocaraError
 
-
-def redo(project: Project, values: Values) -> Steps[Work]:
-    source = yield from read_sequence(project, values["clip"], values["mesh"])
-    start_s, end_s, fields = values["start"], values["end"], request_fields(values)
-    request = yield from in_background(lambda _: clip_edits.redo(source.original, start_s, end_s, **fields))
-    return _work(project, source, request, "Redo")
+_SUFFIXES = {REDO: "Redo", EXTEND: "Extended", BRIDGE: "To_{}", MAKE_LOOP: "Loop"}
 
 
-def extend(project: Project, values: Values) -> Steps[Work]:
-    source = yield from read_sequence(project, values["clip"], values["mesh"])
-    seconds, fields = values["seconds"], request_fields(values)
-    request = yield from in_background(lambda _: clip_edits.extend(source.original, seconds, **fields))
-    return _work(project, source, request, "Extended")
-
-
-def bridge(project: Project, values: Values) -> Steps[Work]:
-    paths = [values["clip"], values["second"]][:: -1 if values["swap"] else 1]
-    first = yield from read_sequence(project, paths[0], values["mesh"])
-    shared = load_sequence(referenced_path(paths[1])).get_skeleton() == first.character.mesh.skeleton
-    second = yield from read_sequence(project, paths[1], assets.path_of(first.character.mesh) if shared else None)
-    seconds, fields = values["seconds"], request_fields(values)
-    request = yield from in_background(lambda _: clip_edits.bridge(first.original, second.original, seconds, **fields))
-    return _work(project, first, request, f"To_{second.original.name.removeprefix('AS_')}", second)
-
-
-def make_loop(project: Project, values: Values) -> Steps[Work]:
-    source = yield from read_sequence(project, values["clip"], values["mesh"])
-    seconds, fields = values["seconds"], request_fields(values)
-    request = yield from in_background(lambda _: clip_edits.close_loop(source.original, seconds, **fields))
-    return _work(project, source, request, "Loop", source)
+def edit(form: Form, project: Project, values: Values) -> Steps[Work]:
+    paths = [values[name] for name in ("clip", "second") if name in values][:: -1 if values.get("swap") else 1]
+    clips = [first := (yield from read_sequence(project, paths[0], values["mesh"]))]
+    for path in paths[1:]:
+        shared = load_sequence(referenced_path(path)).get_skeleton() == first.character.mesh.skeleton
+        clips.append(
+            (yield from read_sequence(project, path, assets.path_of(first.character.mesh) if shared else None))
+        )
+    request = yield from in_background(lambda _: edit_request(form, [each.original for each in clips], values))
+    suffix = _SUFFIXES[form].format(clips[-1].original.name.removeprefix("AS_"))
+    return _work(project, first, request, suffix, clips[-1] if form in (BRIDGE, MAKE_LOOP) else None)
 
 
 def _work(
@@ -69,9 +53,9 @@ def _work(
 
     def work(row: JobRow) -> Steps[None]:
         row.character, row.mesh_path = target.name, assets.path_of(target.mesh)
-        take, index = yield from best_take(project, request, target, row)
-        file, fps = take.clip_file(index), source.original.clip.fps
-        announce_take(take, index, row)
+        made = yield from run_job(project, request, row, target)
+        file, fps = made.best_file, source.original.clip.fps
+        announce_take(made, row)
         finished = yield from in_background(
             lambda _: clip_edits.final_clip(file, target.humanoid, fps, settings.foot_planting_strength)
         )

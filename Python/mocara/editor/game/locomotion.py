@@ -9,7 +9,7 @@ from mocara.editor import assets, log
 from mocara.editor.clip_import import Destination, import_clip
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.blend_space import build_blend_space
-from mocara.editor.game.takes import Work, best_take
+from mocara.editor.generate import Work, run_job
 from mocara.editor.project import Project
 from mocara.editor.target_mesh import find_target
 
@@ -26,8 +26,7 @@ def locomotion(project: Project, values: Values) -> Steps[Work]:
         sequences: dict[str, unreal.AnimSequence] = {}
         for number, member in enumerate(members, 1):
             row.prompt = f"{member.name} ({number} of {len(members)}): {member.request.prompt}"
-            take, index = yield from best_take(project, member.request, target, row)
-            files.append(take.clip_file(index))
+            files.append((yield from run_job(project, member.request, row, target)).best_file)
         if row.draft:
             log.say("The set is from the built-in draft model, whose motion is only a draft.")
         row.prompt, row.can_cancel, row.stage = f"Locomotion set {name}: {style}".rstrip(": "), False, "Importing"

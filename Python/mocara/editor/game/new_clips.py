@@ -7,8 +7,7 @@ from mocara.authoring.request import Request, parse_request
 from mocara.editor.clip_import import Destination
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.game.originals import read_sequence
-from mocara.editor.game.takes import Work, best_take
-from mocara.editor.generate import import_take
+from mocara.editor.generate import Work, import_take, run_job
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.editor.target_mesh import find_target
@@ -36,7 +35,7 @@ def from_pose(project: Project, values: Values) -> Steps[Work]:
 
 def _work(project: Project, request: Request, target: Character | None) -> Work:
     def work(row: JobRow) -> Steps[None]:
-        take, index = yield from best_take(project, request, target, row)
-        yield from import_take(project, take, row, index, Destination(target))
+        made = yield from run_job(project, request, row, target)
+        yield from import_take(project, made, row, Destination(target))
 
     return work

@@ -8,16 +8,16 @@ from mocara.authoring.forms.game_forms import Values
 from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.forms.typed_names import sequence_name, typed_path
 from mocara.authoring.shots.report import tally
-from mocara.authoring.shots.run import Progress, Summary, run_shot_list, shots_folder
+from mocara.authoring.shots.run import shots_folder
 from mocara.authoring.shots.table import read_shot_list
 from mocara.editor import assets, log
 from mocara.editor.clip_import import Destination, import_clip
-from mocara.editor.dispatcher import CancelledError, Say, Steps, in_background
-from mocara.editor.game.takes import Work
-from mocara.editor.generate import worker
+from mocara.editor.dispatcher import CancelledError, Steps, in_background
+from mocara.editor.generate import Work, in_job
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.editor.target_mesh import find_target
+from mocara.runtime.client import JobCancelledError
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.settings import output_dir
 
@@ -25,33 +25,25 @@ from mocara.runtime.settings import output_dir
 def shot_list(project: Project, values: Values) -> Steps[Work]:
     if not values["file"].strip():
         raise InputError("Choose the shot list's CSV file.")
-    path, takes = typed_path(values["file"], project.folder), output_dir(project.folder)
+    path = typed_path(values["file"], project.folder)
     listed = yield from in_background(lambda _: read_shot_list(path))
     target = yield from find_target(project, values["mesh"])
-    folder = shots_folder(takes, path)
+    folder = shots_folder(output_dir(project.folder), path)
+    cancelled = f"Cancelled {path.name}. Run it again to go on from here."
 
     def work(row: JobRow) -> Steps[None]:
-        def stop_if_cancelled() -> None:
-            if row.cancelled.is_set():
-                raise CancelledError(f"Cancelled {path.name}. Run it again to go on from here.")
-
-        def make(say: Say) -> Summary:
-            def report(progress: Progress) -> None:
-                stop_if_cancelled()
-                row.stage, row.progress = f"{progress.done} of {progress.total}", progress.done / progress.total
-
-            return run_shot_list(
-                listed.shots, folder, lambda: worker.open(project.settings, takes, say), on_progress=report
-            )
-
         row.prompt, row.character, row.mesh_path = path.name, target.name, assets.path_of(target.mesh)
         for warning in listed.warnings:
             log.warn(warning)
-        summary = yield from in_background(make)
+        try:
+            summary = yield from in_job(project, row, lambda job, _: job.make_shots(listed.shots, folder))
+        except JobCancelledError:
+            raise CancelledError(cancelled) from None
         failures = summary.failures
         for done, outcome in enumerate(summary.outcomes):
             yield
-            stop_if_cancelled()
+            if row.cancelled.is_set():
+                raise CancelledError(cancelled)
             row.stage, row.progress = "Importing", done / len(summary.outcomes)
             try:
                 if outcome.record:

@@ -1,20 +1,18 @@
-"""The dialog of the Clip menu's commands, and its choice of a clip."""
+"""The choice of a clip in the Clip menu's forms."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox
 
 from mocara.authoring.game.originals import Original, open_original
-from mocara.lab import theme
 from mocara.lab.context import Context
-from mocara.lab.dialogs.frame import Dialog
 from mocara.lab.save_dialogs import MOTION_FILES, ask_existing_file
 from mocara.lab.take_ref import TakeRef, open_take
 from mocara.lab.takes import Takes
-from mocara.lab.widgets import Number, open_once
 from mocara.motion import soma
+from mocara.motion.frames import cut
 from mocara.runtime.errors import InputError
 
 Reader = Callable[[], Original]  # blocks
@@ -56,43 +54,5 @@ class ClipChoice(QComboBox):
         humanoid, planting = context.wait_for_character().humanoid, context.settings().foot_planting_strength
         take = open_take(ref, humanoid, planting, context.host.output_dir).pose
         # On SOMA itself, the frames to keep are those that are shown, which finishing has moved a little.
-        on_soma = None if humanoid.skeleton is soma.SOMA77 else take.soma_clip
+        on_soma = None if humanoid.skeleton is soma.SOMA77 else cut(take.soma_clip, slice(len(take.clip)))
         return Original(take.clip, humanoid, ref.full_title, on_soma)
-
-
-class Form(Dialog):
-    """It stays open until its work has succeeded, so a refusal loses nothing that was typed."""
-
-    def __init__(
-        self, title: str, about: str, verb: str, fields: Mapping[str, QWidget], parent: QWidget | None
-    ) -> None:
-        super().__init__(title, verb, parent=parent)
-        self.fields = fields
-        self.problem = theme.label(role="error", wrap=True)
-        rows = QFormLayout()
-        for label, field in fields.items():
-            rows.addRow(label, field)
-        self.column.addWidget(theme.label(about, "dim", wrap=True))
-        self.column.addLayout(rows)
-        self.column.addWidget(self.problem)
-        self.setMinimumWidth(460)
-
-    def ask(self, submitted: Callable[[], None]) -> None:
-        """`submitted` calls `accept` or `refuse`, at once or later, or raises an `InputError`."""
-
-        def submit() -> None:
-            for number in self.findChildren(Number):
-                number.interpretText()
-            self.accept_button.setEnabled(False)
-            try:
-                submitted()
-            except InputError as error:
-                self.refuse(str(error))
-
-        self.accept_button.clicked.disconnect()
-        self.accept_button.clicked.connect(submit)
-        open_once(self)
-
-    def refuse(self, why: str) -> None:
-        self.problem.setText(why)
-        self.accept_button.setEnabled(True)

@@ -1,1 +1,0 @@
-"""The forms of the commands that make game-ready clips."""
