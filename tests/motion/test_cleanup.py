@@ -273,15 +273,13 @@ def test_the_linkages_rates_match_finite_differences(seed):
     hand = soma.SOMA30.index("LeftHandMiddleEnd")
     linkage = Linkage(Clip.rigid(soma.SOMA30, 30, turns, generator.normal(size=(2, 3))), BODY, [hand])
     correction = generator.normal(scale=0.02, size=(2, len(linkage.costs)))
-    posed = linkage.pose(correction)
+    spins, slides = linkage.screws(posed := linkage.pose(correction))
     for freedom, nudge in enumerate(np.eye(len(linkage.costs)) * 1e-6):
         for joint in (hand, *BODY.toes):
             before_m, after_m = (
                 each.clip.positions_m[:, linkage.local(joint)] for each in (posed, linkage.pose(correction + nudge))
             )
-            rate = (np.cross(posed.spins[:, freedom], before_m) + posed.slides[:, freedom]) * linkage.moves[
-                joint, freedom
-            ]
+            rate = (np.cross(spins[:, freedom], before_m) + slides[:, freedom]) * linkage.moves[joint, freedom]
             assert_allclose((after_m - before_m) / 1e-6, rate, atol=1e-3)
 
 
@@ -300,6 +298,19 @@ def test_the_banded_equations_match_dense_least_squares(frames, freedoms, seed):
     dense = np.vstack([2 * rows.reshape(10, -1), np.kron(smooth, np.diag(costs**0.5))])
     expected = np.linalg.lstsq(dense, np.pad(2 * misses.ravel(), (0, len(dense) - 10)), rcond=None)[0]
     assert_allclose(equations.solve().ravel(), expected, atol=1e-9)
+
+
+@given(st.integers(2, 6), st.integers(1, 4), st.integers(0, 2**32))
+def test_a_term_on_steps_is_one_across_each_pair_of_frames(frames, freedoms, seed):
+    generator = np.random.default_rng(seed)
+    rates, misses = generator.normal(size=(frames, freedoms, 3)), generator.normal(size=(frames - 1, 3))
+    counted = generator.random(misses.shape) < 0.7
+    steps, pairs = (Equations(stiffness_bands(frames, 1, 2, 3), np.ones(freedoms + 1)) for _ in range(2))
+
+    steps.add_steps(4.0 * counted, rates, misses)
+    pairs.add_across(np.arange(frames - 1), 4.0, -rates[:-1] * counted[:, None], rates[1:] * counted[:, None], misses)
+
+    assert_allclose(steps.solve(), pairs.solve(), atol=1e-9)
 
 
 def test_a_held_pose_that_is_about_half_a_turn_away_does_not_spin_the_limb():

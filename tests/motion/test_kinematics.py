@@ -96,3 +96,26 @@ def test_in_place_removes_travel_and_keeps_sway_and_height():
 def test_an_unknown_joint_lists_the_joints_that_exist():
     with pytest.raises(InputError, match=r"'pelvis'.*Hips, Spine1"):
         soma.SOMA30.index("pelvis")
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0, 1e-9, 1e-3, 1, 3, np.pi - 1e-7]))
+def test_rotation_vectors_and_products_match_the_plain_ways(seed, angle_rad):
+    vectors_rad = angle_rad * rotations.unit(np.random.default_rng(seed).normal(size=(2, 4, 5, 3)))
+    first, second = turns = rotations.from_rotation_vectors(vectors_rad)
+    assert rotations.to_rotation_vectors(turns) == pytest.approx(vectors_rad, abs=1e-12)
+    assert rotations.compose(first, second, rotations.inverse(first)) == pytest.approx(
+        first @ second @ rotations.inverse(first)
+    )
+
+
+def test_a_part_of_a_clip_is_posed_alike_whether_or_not_the_whole_was():
+    turns = rotations.from_rotation_vectors(np.random.default_rng(0).normal(size=(3, 77, 3)))
+    clip, joints = Clip.rigid(soma.SOMA77, 30, turns, np.ones((3, 3))), [70, 5, 31]
+    alone_m, (part, kept) = clip.positions_of_m(joints), clip.of_joints(joints)
+
+    assert clip.positions_m[:, joints] == pytest.approx(alone_m)
+    assert clip.positions_of_m(joints) == pytest.approx(alone_m)
+    assert clip.of_joints(joints)[0].global_rotations == pytest.approx(part.global_rotations)
+    marked = clip.with_tracks(foot_contacts=np.ones((3, 4), dtype=bool))
+    assert marked.foot_contacts.all() and clip.foot_contacts is None
+    assert marked.positions_m[:, kept] == pytest.approx(part.positions_m)

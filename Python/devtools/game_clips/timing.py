@@ -24,7 +24,7 @@ from mocara.motion.formats import read_clip
 from mocara.motion.frames import cut
 from mocara.motion.joins import cycles
 from mocara.retarget.character import Humanoid
-from mocara.worker.shaping import shaped_take
+from mocara.worker.shaping import sampled_take
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ def made(request: Request, walk: Clip, rig: Humanoid) -> Clip:
     def sample(plan: Plan, *_: float) -> Clip:
         return cycles.lapped(walk, 0, np.arange(sum(segment.frame_count for segment in plan.segments)))
 
-    take = timed("in the worker", lambda: shaped_take(request, plan_of(request, np.zeros((1, 1))), sample)).as_played
+    take = timed("in the worker", lambda: sampled_take(request, plan_of(request, np.zeros((1, 1))), sample)()).as_played
     motion = SourceMotion(take, TakePins(), joins=TakeJoins(request, take) if request.loop or request.edit else None)
     return timed(f"on {len(rig.skeleton)} bones", lambda: motion.on(rig)).clip
 

@@ -30,7 +30,7 @@ from mocara.motion.joins.cycles import stride_m
 from mocara.retarget.character import Humanoid
 from mocara.retarget.root_motion import root_track_of
 from mocara.retarget.source import SOMA
-from mocara.worker.shaping import shaped_take
+from mocara.worker.shaping import sampled_take
 
 LOOPS = {
     "A guard paces ahead on patrol": 2.2,
@@ -108,7 +108,7 @@ def kimodo_loops(bench: Bench) -> Iterator[Result]:
             return cut(soma.to_soma77(read_clip(path)), slice(plan.segments[0].frame_count))
 
         with suppress(LookupError):
-            take = shaped_take(request, plan_of(request, np.zeros((1, 1))), sample).as_played
+            take = sampled_take(request, plan_of(request, np.zeros((1, 1))), sample)().as_played
             on_rig = SourceMotion(take, TakePins(), joins=TakeJoins(request, take)).at_rate(24).on(rig).clip
             for group, clip, on in ("on SOMA", take, SOMA), ("on characters at 24", on_rig, rig):
                 yield Result(

@@ -140,7 +140,7 @@ def final_clip(
     else:
         motion = motion.at_rate(fps) if fps else motion
         finished = motion.on(character or SOMA, foot_planting)
-    return replace(finished, clip=motion.joins.one_lap(finished.clip)) if motion.joins else finished
+    return motion.one_lap(finished)
 
 
 def _request(

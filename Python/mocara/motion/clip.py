@@ -1,8 +1,9 @@
 """Motion on a skeleton."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -60,15 +61,23 @@ class Clip:
         """`[T, 3]`: where joint 0 is."""
         return self.local_translations_m[:, 0]
 
-    @property
+    @cached_property
     def global_rotations(self) -> Floats:
         """`[T, J, 3, 3]`."""
-        return self._posed[0]
+        return self._transforms[:, :, :3].transpose(3, 0, 1, 2).copy()
 
-    @property
+    @cached_property
     def positions_m(self) -> Floats:
         """`[T, J, 3]`, in the world."""
-        return self._posed[1]
+        return self._transforms[:, :, 3].transpose(2, 0, 1).copy()
+
+    def with_tracks(self, **tracks: Any) -> "Clip":
+        """With other optional tracks. Unlike `replace`, it does not have to be posed again."""
+        clip = replace(
+            self, local_rotations=self.local_rotations, local_translations_m=self.local_translations_m, **tracks
+        )
+        vars(clip).update(vars(self) | vars(clip))
+        return clip
 
     def poses_at(self, frames: Floats | Ints) -> "Clip":
         """The poses at these frames, which may lie between keys, as a player interpolates them."""
@@ -87,22 +96,23 @@ class Clip:
 
     def of_joints(self, joints: Iterable[int]) -> tuple["Clip", Ints]:
         """Only these joints and all that they hang from, which is quicker to pose; and their indices in this clip."""
-        skeleton = self.skeleton
-        kept = np.flatnonzero(skeleton.lineage[list(joints)].any(axis=0))
-        parents = np.array(skeleton.parents)[kept]
-        part = Skeleton(
-            tuple(skeleton.joint_names[joint] for joint in kept),
-            tuple(np.where(parents < 0, -1, np.searchsorted(kept, parents)).tolist()),
-            skeleton.rest_offsets_m[kept],
-            skeleton.rest_rotations[kept],
-        )
-        return Clip(part, self.fps, self.local_rotations[:, kept], self.local_translations_m[:, kept]), kept
+        skeleton, kept = self.skeleton.part(joints)
+        part = Clip(skeleton, self.fps, self.local_rotations.take(kept, 1), self.local_translations_m.take(kept, 1))
+        if self._is_posed:
+            vars(part)["_transforms"] = self._transforms[kept]
+        return part, kept
 
     def positions_of_m(self, joints: Sequence[int]) -> Floats:
         """`[T, len(joints), 3]`, without posing the rest of a large skeleton."""
+        if self._is_posed:
+            return self.positions_m[:, list(joints)]
         part, kept = self.of_joints(joints)
         return part.positions_m[:, np.searchsorted(kept, joints)]
 
+    @property
+    def _is_posed(self) -> bool:
+        return "_transforms" in vars(self)
+
     @cached_property
-    def _posed(self) -> tuple[Floats, Floats]:
-        return self.skeleton.forward_kinematics(self.local_rotations, self.local_translations_m)
+    def _transforms(self) -> Floats:
+        return self.skeleton.global_transforms(self.local_rotations, self.local_translations_m)

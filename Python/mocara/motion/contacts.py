@@ -41,4 +41,5 @@ def contacts_of(clip: Clip, body: Body) -> Bools:
 
 def runs(flags: Bools) -> list[slice]:
     """Each unbroken stretch of `[T]` that is set."""
-    return [slice(start, stop) for start, stop in np.flatnonzero(np.diff(np.pad(flags, 1))).reshape(-1, 2)]
+    padded = np.concatenate([[False], flags, [False]])
+    return [slice(*ends) for ends in np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()]

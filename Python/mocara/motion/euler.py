@@ -21,7 +21,7 @@ def from_euler(axes: str, angles_rad: Floats) -> Floats:
 
 def to_continuous_zyx_rad(matrices: Floats) -> Floats:
     """Tracks `[T, J, 3, 3]` as angles `[T, J, 3]` about Z, Y and X that move as little as they can between frames."""
-    (m00, m01, m02), (m10, m11, m12), (m20, _, _) = np.moveaxis(matrices, (2, 3), (0, 1))
+    (m00, m01, m02), (m10, m11, m12), (m20, _, _) = matrices.transpose(2, 3, 0, 1).copy()
     cos_y = np.sqrt(m00 * m00 + m10 * m10)
     z = np.arctan2(m10, m00)
     if (locked := cos_y < 1e-6).any():  # Any z will do in gimbal lock, so it stays where it was.
@@ -34,12 +34,12 @@ def to_continuous_zyx_rad(matrices: Floats) -> Floats:
     angles = np.stack([z, y, x])
 
     # Each rotation has a second set of angles. Only a track that jumps can gain from it.
-    jumpy = (np.abs(np.diff(angles, axis=1)) > np.pi / 2).any(axis=(0, 1))
-    tracks = angles[:, :, jumpy]
-    twins = np.pi + tracks * np.array([1, -1, 1])[:, None, None]
-    switches = _distance(twins[:, 1:], tracks[:, :-1]) < _distance(tracks[:, 1:], tracks[:, :-1])
-    tracks[:, 1:] = np.where(np.logical_xor.accumulate(switches, axis=0), twins[:, 1:], tracks[:, 1:])
-    angles[:, :, jumpy] = np.unwrap(tracks, axis=1)
+    if (jumpy := (np.abs(np.diff(angles, axis=1)) > np.pi / 2).any(axis=(0, 1))).any():
+        tracks = angles[:, :, jumpy]
+        twins = np.pi + tracks * np.array([1, -1, 1])[:, None, None]
+        switches = _distance(twins[:, 1:], tracks[:, :-1]) < _distance(tracks[:, 1:], tracks[:, :-1])
+        tracks[:, 1:] = np.where(np.logical_xor.accumulate(switches, axis=0), twins[:, 1:], tracks[:, 1:])
+        angles[:, :, jumpy] = np.unwrap(tracks, axis=1)
     return np.moveaxis(angles, 0, -1)
 
 

@@ -57,4 +57,5 @@ def clip_with_floor_root(clip: Clip) -> Clip:
 
 
 def _prepend(root: Floats, joints: Floats) -> Floats:
-    return np.insert(joints, 0, root, axis=-1 - root.ndim)
+    axis = -1 - root.ndim
+    return np.concatenate([np.broadcast_to(root, (*joints.shape[:axis], 1, *root.shape)), joints], axis=axis)

@@ -71,7 +71,9 @@ def hips_m(clip: Clip, hips: int) -> Floats:
 
 def changes(start: Clip, end: Clip) -> Floats:
     """`[T, J, 6]`: the rotation vectors and the shifts that take each joint from one clip's poses to another's."""
-    turns = rotations.to_rotation_vectors(end.local_rotations @ rotations.inverse(start.local_rotations))
+    turns = rotations.to_rotation_vectors(
+        rotations.compose(end.local_rotations, rotations.inverse(start.local_rotations))
+    )
     return np.concatenate([turns, end.local_translations_m - start.local_translations_m], axis=-1)
 
 
@@ -79,7 +81,7 @@ def changed(clip: Clip, by: Floats) -> Clip:
     """With `changes` applied."""
     return replace(
         clip,
-        local_rotations=rotations.from_rotation_vectors(by[..., :3]) @ clip.local_rotations,
+        local_rotations=rotations.compose(rotations.from_rotation_vectors(by[..., :3]), clip.local_rotations),
         local_translations_m=clip.local_translations_m + by[..., 3:],
     )
 

@@ -84,7 +84,7 @@ def gameplay_data(clip: Clip, body: Body, *, root: int | None = None, loop: bool
     wanted = [*body.main_joints, *([] if root is None else [root])]
     part, kept = clip.of_joints(wanted)
     body = _on_part(body, part, kept.tolist())
-    part = replace(part, foot_contacts=clip.foot_contacts, removed_travel_m=clip.removed_travel_m)
+    part = part.with_tracks(foot_contacts=clip.foot_contacts, removed_travel_m=clip.removed_travel_m)
     part = with_treadmill_travel(part, body)
     path_m, part = part.removed_travel_m, with_travel(part)
     in_place = path_m is not None

@@ -16,9 +16,10 @@ def from_rotation_vectors(vectors_rad: Floats) -> Floats:
 
 def to_rotation_vectors(matrices: Floats) -> Floats:
     """To axis times angle in radians, `[..., 3]`."""
-    if not matrices.size:
-        return np.empty(matrices.shape[:-1])
-    return _flat(matrices).as_rotvec().reshape(*matrices.shape[:-2], 3)
+    quaternions = to_xyzw(matrices)
+    vectors, cosines = quaternions[..., :3], quaternions[..., 3]
+    sines = np.maximum(lengths(vectors), 1e-100)
+    return vectors * np.copysign(2 * np.arctan2(sines, np.abs(cosines)) / sines, cosines)[..., None]
 
 
 def from_xyzw(quaternions: Floats) -> Floats:
@@ -28,8 +29,19 @@ def from_xyzw(quaternions: Floats) -> Floats:
 
 
 def to_xyzw(matrices: Floats) -> Floats:
-    """To unit quaternions `[..., 4]`, scalar last, of either sign."""
-    return _flat(matrices).as_quat().reshape(*matrices.shape[:-2], 4)
+    """To unit quaternions `[..., 4]`, scalar last, of either sign. SciPy's checks make it ten times slower at this."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.reshape(-1, 3, 3).transpose(1, 2, 0).astype(float, order="C")
+    # Each row is the quaternion times four of one of its parts. That of the largest part is the most exact.
+    rows = np.array(
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    best = rows[rows.diagonal().argmax(axis=-1), :, np.arange(len(xx))]
+    return unit(best).reshape(*matrices.shape[:-2], 4)
 
 
 def to_continuous_xyzw(matrices: Floats) -> Floats:
@@ -48,8 +60,8 @@ def to_6d(matrices: Floats) -> Floats:
 def from_6d(columns: Floats) -> Floats:
     """From two columns `[..., 6]` that need not be orthonormal. The first keeps its direction."""
     first = unit(columns[..., :3])
-    third = unit(np.cross(first, columns[..., 3:]))
-    return np.stack([first, np.cross(third, first), third], axis=-1)
+    third = unit(cross(first, columns[..., 3:]))
+    return np.stack([first, cross(third, first), third], axis=-1)
 
 
 def slerp(start: Floats, end: Floats, share: Floats) -> Floats:
@@ -86,15 +98,32 @@ def inverse(matrices: Floats) -> Floats:
     return np.swapaxes(matrices, -1, -2)
 
 
+def compose(first: Floats, *others: Floats) -> Floats:
+    """The product of rotations of one shape. Past a hundred it is faster than `@`, which takes one at a time."""
+    product = first.reshape(-1, 3, 3).transpose(1, 2, 0).copy()
+    for other in others:
+        product = np.einsum("ijn,jkn->ikn", product, other.reshape(-1, 3, 3).transpose(1, 2, 0).copy())
+    return product.transpose(2, 0, 1).copy().reshape(first.shape)
+
+
 def rotate(matrices: Floats, vectors: Floats) -> Floats:
     """Apply rotations to vectors `[..., 3]`, with broadcasting."""
     return np.einsum("...ij,...j->...i", matrices, vectors)
 
 
+def cross(first: Floats, second: Floats) -> Floats:
+    """`np.cross` for arrays `[..., 3]`, without the checks that take most of its time on short clips."""
+    product = np.empty(np.broadcast_shapes(first.shape, second.shape), np.result_type(first, second))
+    for axis, (a, b) in enumerate(((1, 2), (2, 0), (0, 1))):
+        product[..., axis] = first[..., a] * second[..., b] - first[..., b] * second[..., a]
+    return product
+
+
+def lengths(vectors: Floats) -> Floats:
+    """`[...]`, along the last axis. Several times as fast as `np.linalg.norm` when that axis is short."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
 def unit(vectors: Floats) -> Floats:
     """Vectors scaled to length 1 along the last axis. A zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
-def _flat(matrices: Floats) -> "scipy.spatial.transform.Rotation":
-    return scipy.spatial.transform.Rotation.from_matrix(np.array(matrices, dtype=float).reshape(-1, 3, 3))
+    return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]

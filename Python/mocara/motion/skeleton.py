@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from mocara.motion import rotations
-from mocara.motion.arrays import Bools, Floats
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.runtime.errors import InputError
+
+_TRANSFORMS_AT_ONCE = 2048  # more would not stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,24 +64,56 @@ class Skeleton:
                 lineage[joint] |= lineage[parent]
         return lineage
 
+    def part(self, joints: Iterable[int]) -> tuple["Skeleton", Ints]:
+        """Only these joints and all that they hang from; and their indices in this skeleton."""
+        if (wanted := frozenset(joints)) not in self._parts:
+            kept = np.flatnonzero(self.lineage[list(wanted)].any(axis=0))
+            parents = np.array(self.parents)[kept]
+            part = Skeleton(
+                tuple(self.joint_names[joint] for joint in kept),
+                tuple(np.where(parents < 0, -1, np.searchsorted(kept, parents)).tolist()),
+                self.rest_offsets_m[kept],
+                self.rest_rotations[kept],
+            )
+            self._parts[wanted] = part, kept
+        return self._parts[wanted]
+
     def forward_kinematics(self, local_rotations: Floats, local_translations_m: Floats) -> tuple[Floats, Floats]:
         """Global rotations `[..., J, 3, 3]` and positions `[..., J, 3]` from whole parent-relative transforms."""
-        shape, joints = local_rotations.shape[:-1], len(self)
-        local_translations_m = np.broadcast_to(local_translations_m, shape)
-        # With the poses on the last axis, each product runs along them, which is twice as fast as many small ones.
+        shape = local_rotations.shape[:-1]
+        posed = self.global_transforms(local_rotations, np.broadcast_to(local_translations_m, shape))
+        posed = posed.transpose(3, 0, 1, 2)
+        return posed[..., :3].copy().reshape(*shape, 3), posed[..., 3].copy().reshape(shape)
+
+    def global_transforms(self, local_rotations: Floats, local_translations_m: Floats) -> Floats:
+        """`[J, 3, 4, N]`. With the poses on the last axis each product runs along them, which is much the fastest."""
+        joints = len(self)
         transforms = np.empty((joints, 3, 4, local_translations_m.size // (3 * joints)))
         transforms[:, :, :3] = local_rotations.reshape(-1, joints, 3, 3).transpose(1, 2, 3, 0)
         transforms[:, :, 3] = local_translations_m.reshape(-1, joints, 3).transpose(1, 2, 0)
-        for joint, parent in enumerate(self.parents):
-            if parent >= 0:
-                transforms[joint] = np.einsum("ijn,jkn->ikn", transforms[parent, :, :3], transforms[joint])
-                transforms[joint, :, 3] += transforms[parent, :, 3]
-        posed = transforms.transpose(3, 0, 1, 2)
-        return posed[..., :3].copy().reshape(*shape, 3), posed[..., 3].copy().reshape(shape)
+        at_once = max(_TRANSFORMS_AT_ONCE // max(transforms.shape[-1], 1), 1)
+        for all_children, all_parents in self._generations:
+            for first in range(0, len(all_children), at_once):
+                children, above = all_children[first : first + at_once], all_parents[first : first + at_once]
+                parents = transforms[above]
+                posed = np.einsum("aijn,ajkn->aikn", parents[:, :, :3], transforms[children])
+                posed[:, :, 3] += parents[:, :, 3]
+                transforms[children] = posed
+        return transforms
 
     def to_local_rotations(self, global_rotations: Floats) -> Floats:
         """Parent-relative rotations `[..., J, 3, 3]` from global ones."""
         parents = np.array(self.parents)
-        above = global_rotations[..., parents, :, :]
+        above = global_rotations.take(parents, axis=-3)
         above[..., parents < 0, :, :] = np.eye(3)
-        return rotations.inverse(above) @ global_rotations
+        return rotations.compose(rotations.inverse(above), global_rotations)
+
+    @cached_property
+    def _generations(self) -> list[tuple[Ints, Ints]]:
+        """From the roots' children down: the joints that are equally deep, and their parents."""
+        depths, parents = self.lineage.sum(axis=1), np.array(self.parents)
+        return [(np.flatnonzero(depths == depth), parents[depths == depth]) for depth in range(2, depths.max() + 1)]
+
+    @cached_property
+    def _parts(self) -> dict[frozenset[int], tuple["Skeleton", Ints]]:
+        return {}

@@ -14,6 +14,7 @@ from mocara.retarget.recognition import recognise
 from mocara.retarget.roles import ARM_PARTS, FINGERS, LEG_PARTS, MAX_PHALANGES, SIDES, Roles, Side
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import read_json
+from mocara.runtime.versions import refuse_newer
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**20
@@ -61,8 +62,9 @@ def read_stored(path: Path) -> dict[str, Any]:
     stored = read_json(path, MAX_BYTES)
     if not isinstance(stored, dict) or _VERSION_KEY not in stored:
         raise InputError(f"{path}: it is not a bone mapping, as it has no '{_VERSION_KEY}'. Save one, and edit that.")
-    if (version := stored.pop(_VERSION_KEY)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise InputError(f"{path}: its version is {version!r}, and this Mocara reads {FORMAT_VERSION}. Update Mocara.")
+    refuse_newer(path, version := stored.pop(_VERSION_KEY), FORMAT_VERSION)
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+        raise InputError(f"{path}: its version must be {FORMAT_VERSION}, not {version!r}.")
     return stored
 
 

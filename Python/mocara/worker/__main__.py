@@ -23,6 +23,7 @@ def main() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")  # a few microseconds of it still pay, where they can be had
     gc.set_threshold(50_000)  # by default, collecting takes a quarter of the time that importing torch does
+    bytes(30 << 20)  # Once it has freed so large a block, glibc reuses memory, and a take is spared 2,000 page faults.
     # On Windows, loading NumPy's libraries hangs while a thread waits on descriptor 0, so wait on a copy.
     client_pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -13,6 +13,8 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mocara import __version__
 from mocara.authoring.records.history import MAX_PAGE, Page, read_history
@@ -32,6 +34,26 @@ class Refusal(BaseModel):
     detail: str
 
 
+@dataclass
+class _Admission:
+    """Runs before a body is read. The Host check stops web pages that point their own name at this machine."""
+
+    app: ASGIApp
+    me: Announcement
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = None if scope["type"] == "lifespan" else self._refusal(Headers(scope=scope), scope["path"])
+        await (refusal or self.app)(scope, receive, send)
+
+    def _refusal(self, headers: Headers, path: str) -> Response | None:
+        port, secret = self.me.port, headers.get(SECRET_HEADER, "")
+        if headers.get("host", "").lower() not in (f"{HOST}:{port}", f"localhost:{port}"):
+            return _refusal(HTTPStatus.FORBIDDEN, f"The Host header must be {HOST}:{port}.")
+        if path != "/health" and not secrets.compare_digest(secret.encode(), self.me.secret.encode()):
+            return _refusal(HTTPStatus.FORBIDDEN, f"{SECRET_HEADER} must hold the secret from the worker's pid file.")
+        return None
+
+
 def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcement, stop: threading.Event) -> FastAPI:
     app = FastAPI(
         title="Mocara worker",
@@ -43,15 +65,7 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
         telemetry={"auto_configure": False},  # prompts stay on this machine, whatever the environment says
     )
 
-    @app.middleware("http")
-    async def admit(request: fastapi.Request, answer: Callable[[fastapi.Request], Awaitable[Response]]) -> Response:
-        """Runs before a body is read. The Host check stops web pages that point their own name at this machine."""
-        if request.headers.get("host", "").lower() not in (f"{HOST}:{me.port}", f"localhost:{me.port}"):
-            return _refusal(HTTPStatus.FORBIDDEN, f"The Host header must be {HOST}:{me.port}.")
-        secret = request.headers.get(SECRET_HEADER, "")
-        if request.scope["path"] != "/health" and not secrets.compare_digest(secret.encode(), me.secret.encode()):
-            return _refusal(HTTPStatus.FORBIDDEN, f"{SECRET_HEADER} must hold the secret from the worker's pid file.")
-        return await answer(request)
+    app.add_middleware(_Admission, me=me)
 
     @app.exception_handler(RequestValidationError)
     def refuse_fields(_: fastapi.Request, error: RequestValidationError) -> Response:
@@ -80,7 +94,7 @@ def create_app(models: Models, jobs: JobQueue, output_dir: Path, me: Announcemen
         request = request.seeded()  # at once, so that a client can repeat a job that a crash loses
         return submit(partial(generate, request, replay, models, output_dir), request.seed)
 
-    def known_job(job_id: str) -> Job:
+    async def known_job(job_id: str) -> Job:
         if job := jobs.get(job_id):
             return job
         raise HTTPException(HTTPStatus.NOT_FOUND, "There is no such job.")

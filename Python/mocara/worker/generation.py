@@ -1,6 +1,7 @@
 """What the worker's jobs do: a request in, takes and their record out."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -23,12 +24,12 @@ from mocara.motion import soma
 from mocara.motion.arrays import Floats
 from mocara.motion.body import soma_body
 from mocara.motion.clip import Clip
-from mocara.motion.quality.figures import Metrics
 from mocara.motion.quality.metrics import measure
 from mocara.runtime.take_folder import prune_scratch, record_name, scratch_dir
 from mocara.worker.jobs import Job
 from mocara.worker.models import Models, digest_of_bundle
-from mocara.worker.shaping import shaped_take
+from mocara.worker.overlap import in_two_stages
+from mocara.worker.shaping import Take, sampled_take
 from mocara.worker.take_files import open_take_files
 
 if TYPE_CHECKING:
@@ -57,24 +58,28 @@ def generate(request: Request, replay: Replay | None, models: Models, output_dir
         model = models.motion_model(request.model)
         plan = plan_of(request, embeddings, model.draft)
         plan = replace(plan, arithmetic=request.arithmetic or model.arithmetic_for(plan.guidance))
-        candidates: list[Candidate] = []
         review, frame_counts = TakeReview(request), []
-        for index in range(request.candidate_count):
-            own_seed = candidate_seed(seed, index)
+
+        def finish(index: int, shape: Callable[[], Take], arithmetic: ArithmeticName) -> Candidate:
+            take, own_seed = shape(), candidate_seed(seed, index)
+            caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
+            names = files.add_candidate(index, take.as_played, request, caption)
+            metrics = measure(take.travelling, _BODY, plan.pins)
+            review.add(take.as_played, metrics)
+            frame_counts.append(len(take.as_played))  # a gait cycle takes as long as the model makes it
+            job.report(candidates_finished=index + 1)
+            return Candidate(index=index, seed=own_seed, files=names, metrics=metrics, arithmetic=arithmetic)
+
+        def sample(index: int) -> Callable[[], Candidate]:
             if replay:
                 model.forget()
-                plan = replace(plan, arithmetic=replay.arithmetics[index])
-            clip, metrics, arithmetic = _make_candidate(request, plan, model, own_seed, index, job)
-            review.add(clip, metrics)
-            frame_counts.append(len(clip))  # a gait cycle takes as long as the model makes it
-            caption = f"{'Draft model' if model.draft else model.files.name}, seed {own_seed}: {one_line}"
-            names = files.add_candidate(index, clip, request, caption)
-            candidates = [
-                *candidates,
-                Candidate(index=index, seed=own_seed, files=names, metrics=metrics, arithmetic=arithmetic),
-            ]
-            job.report(candidates_finished=len(candidates))
-        candidates = review.finish(candidates)
+            own_plan = replace(plan, arithmetic=replay.arithmetics[index]) if replay else plan
+            return partial(
+                finish, index, *_sample_candidate(request, own_plan, model, candidate_seed(seed, index), index, job)
+            )
+
+        # On a CPU the model has every core to itself.
+        candidates = review.finish(in_two_stages(sample, request.candidate_count, overlap=model.device.type == "cuda"))
         resolved = {
             "diffusion_steps": plan.steps,
             "first_heading": plan.first_heading_rad,
@@ -140,9 +145,9 @@ def _encode(encoder: "TextEncoder", prompts: list[str], job: Job) -> Floats:
     return encoder.encode(prompts, lambda done: job.report(progress=done))
 
 
-def _make_candidate(
+def _sample_candidate(
     request: Request, plan: Plan, model: "MotionModel", seed: int, index: int, job: Job
-) -> tuple[Clip, Metrics, ArithmeticName]:
+) -> tuple[Callable[[], Take], ArithmeticName]:
     count = request.candidate_count
     job.report(stage="Generating" if count == 1 else f"Generating {index + 1} of {count}", progress=index / count)
     arithmetics = []
@@ -158,10 +163,10 @@ def _make_candidate(
         arithmetics.append(arithmetic)
         return soma.to_soma77(raw)
 
-    take = shaped_take(request, plan, sample)
+    shape = sampled_take(request, plan, sample)
     if len(set(arithmetics)) > 1:  # one pass overflowed, and a record can only replay all of them in one arithmetic
-        return _make_candidate(request, replace(plan, arithmetic="float32"), model, seed, index, job)
-    return take.as_played, measure(take.travelling, _BODY, plan.pins), arithmetics[0]
+        return _sample_candidate(request, replace(plan, arithmetic="float32"), model, seed, index, job)
+    return shape, arithmetics[0]
 
 
 def _identity(files: ModelFiles) -> ModelIdentity:

@@ -62,12 +62,14 @@ class Job:
     work: "Work | None"  # dropped once it has run, since it holds the whole request
     cancelled: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
+    _reporting: threading.Lock = field(default_factory=threading.Lock)  # sampling and finishing both report
 
     def report(self, **changes: object) -> None:
         """Publish progress. This is also where a cancelled job stops."""
         if self.cancelled.is_set():
             raise _CancelledError
-        self.state = self.state.model_copy(update=changes)
+        with self._reporting:
+            self.state = self.state.model_copy(update=changes)
 
     def view(self) -> JobState:
         """The state with its large results, which are kept as functions so that old jobs cost little memory."""

@@ -4,7 +4,7 @@ The model makes more than is asked for, and the part whose ends are most alike i
 the model makes the end again, pinned to the start. Clean-up then treats the clip as a cycle.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,19 +35,25 @@ _IDLE_SWAY_M = 0.2
 _IDLE_POSE_FRAMES = 40
 
 
-def loop_take(request: Request, plan: Plan, sample: Sample) -> Clip:
+def loop_take(request: Request, plan: Plan, sample: Sample) -> Callable[[], Clip]:
+    """Does the model's part, and returns the rest of the work."""
     if plan.pins or len(plan.segments) > 1:
-        return _timed_loop(request, plan, sample)
+        timed = _timed_loop(request, plan, sample)
+        return lambda: _calmed(_tidied(timed, request, plan.pins), request, plan.pins)
     start = cycle_finding.calmest_frame
     if request.travel is None:
-        loop = _free_loop(plan, sample)
+        raw = _free_loop(plan, sample)
     elif request.travel.speed:
-        loop = _gait_cycle(np.array(request.travel.velocity_m_s(plan.first_heading_rad)), plan, sample)
+        raw = _gait_cycle(np.array(request.travel.velocity_m_s(plan.first_heading_rad)), plan, sample)
         start = cycle_finding.left_stance_frame
     else:
-        loop = _idle(plan, sample)
-    loop = _tidied(loop, request, [])
-    return _calmed(cycle_finding.starting_at(loop, _BODY, start(loop, _BODY), bool(request.travel)), request, [])
+        raw = _idle(plan, sample)
+
+    def finish() -> Clip:
+        loop = _tidied(raw, request, [])
+        return _calmed(cycle_finding.starting_at(loop, _BODY, start(loop, _BODY), bool(request.travel)), request, [])
+
+    return finish
 
 
 def _free_loop(plan: Plan, sample: Sample) -> Clip:
@@ -74,8 +80,7 @@ def _timed_loop(request: Request, plan: Plan, sample: Sample) -> Clip:
         take = clean(take, _BODY, plan.pins)  # the pins decide the stride
     ends_pinned = all(any(frame in pin.frames for pin in plan.pins) for frame in (0, len(take) - 1))
     stride_m = cycles.stride_m(take, _BODY.hips) if ends_pinned else cycle_finding.natural_stride_m(take, _BODY)
-    loop = _closed(cut(take, slice(None)), stride_m, plan, sample)
-    return _calmed(_tidied(loop, request, plan.pins), request, plan.pins)
+    return _closed(cut(take, slice(None)), stride_m, plan, sample)
 
 
 def _idle(plan: Plan, sample: Sample) -> Clip:

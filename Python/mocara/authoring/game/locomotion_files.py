@@ -7,9 +7,7 @@ from pathlib import Path
 
 from mocara.authoring.clip_edits import final_clip
 from mocara.authoring.game.locomotion import Member, blend_samples
-from mocara.authoring.records.character_ranking import rank_on
-from mocara.authoring.records.record import Record
-from mocara.authoring.records.take_review import best_first
+from mocara.authoring.records.generation import Generation
 from mocara.authoring.request import Request
 from mocara.motion.clip import Clip
 from mocara.motion.formats import write_clip
@@ -31,6 +29,7 @@ class SetFiles:
     fps: float | None = None
     write: Callable[[Clip, Path], None] = write_clip
     character_name: str = "the character"  # for the records' rankings
+    foot_planting: float = 1.0
 
     def clip_file(self, member: Member) -> Path:
         return self.folder / f"{member.name}.{self.suffix}"
@@ -43,18 +42,15 @@ class SetFiles:
             raise InputError(f"{taken[0].name} is already in {self.folder}. Give the set another name or folder.")
 
 
-def write_set(
-    members: Sequence[Member], generate: Callable[[Request], tuple[Record, Path]], files: SetFiles
-) -> Iterator[Path]:
-    """Yields each file as it is written, the list of samples last. `generate` gives a take and its folder."""
+def write_set(members: Sequence[Member], generate: Callable[[Request], Generation], files: SetFiles) -> Iterator[Path]:
+    """Yields each file as it is written, the list of samples last."""
     files.require_free(members)
     made = [generate(member.request) for member in members]  # all first, so that stopping leaves no half of a set
     on, takes = files.character or SOMA, {}
-    for member, (record, folder) in zip(members, made, strict=True):
-        if files.character and len(record.candidates) > 1:
-            record = rank_on(record, folder, files.character, files.character_name)
-        takes[member.name] = best_first(record)[0].files["npz"]
-        clip = final_clip(folder / takes[member.name], files.character, files.fps).clip
+    for member, generation in zip(members, made, strict=True):
+        best_file = generation.ranked_on(on, files.character_name, files.foot_planting).best_file
+        takes[member.name] = best_file.name
+        clip = final_clip(best_file, files.character, files.fps, files.foot_planting).clip
         files.write(clip, path := files.clip_file(member))
         data = gameplay_data(clip, on.body, root=on.root, loop=True)
         write_output(files.folder / "gameplay" / f"{member.name}.json", data.to_bytes(".json"))

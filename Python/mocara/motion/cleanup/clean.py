@@ -1,7 +1,6 @@
 """Clean-up of one clip: the entry point."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -51,8 +50,10 @@ def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
     solved = solve(warped, body, goals)
     if clip.smooth_root_m is not None:  # keeps the path that a file stores under the hips
         moved_m = solved.root_positions_m - clip.root_positions_m
-        solved = replace(solved, smooth_root_m=clip.smooth_root_m + travel_m(moved_m, clip.fps) + moved_m * (0, 1, 0))
-    return replace(solved, foot_contacts=contacts, heading_cos_sin=None)
+        solved = solved.with_tracks(
+            smooth_root_m=clip.smooth_root_m + travel_m(moved_m, clip.fps) + moved_m * (0, 1, 0)
+        )
+    return solved.with_tracks(foot_contacts=contacts, heading_cos_sin=None)
 
 
 def _held_frames(body: Body, pins: MergedPins) -> dict[int, Ints]:

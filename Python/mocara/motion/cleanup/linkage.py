@@ -5,6 +5,7 @@ A correction is `[N, D]`: for each of N poses, the hips' shift in metres and the
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,9 +26,15 @@ _SHIFTS = 3
 
 @dataclass(frozen=True, eq=False)
 class Posed:
-    """The linkage under one correction. A freedom moves a point `p` at `spin x p + slide`."""
+    """The linkage under one correction."""
 
     clip: Clip
+    half_turns: Floats | None  # [N, turning joints, 3, 3]; None if nothing is turned
+
+
+class Screws(NamedTuple):
+    """A freedom moves a point `p` at `spin x p + slide`."""
+
     spins: Floats  # [N, D, 3]
     slides: Floats  # [N, D, 3]
 
@@ -60,7 +67,7 @@ class Linkage:
         turning, self._column_joints = np.unique(joints, return_inverse=True)
         self._turning = self.local(turning)
         self._hips = self.local(body.hips)
-        self._axes = axes
+        self._axes = np.tile(axes, (len(clip), 1, 1))  # rotating is three times as slow when it broadcasts
         self._sharing = (np.arange(len(self.costs))[:, None] == freedoms).astype(float)  # [D, columns]
         to_vectors = np.zeros((len(self.costs), len(turning), 3))
         to_vectors[freedoms, self._column_joints] = axes
@@ -70,30 +77,36 @@ class Linkage:
         self.moves[:, :_SHIFTS] = lineage[:, body.hips, None]
         self.owns = (np.arange(len(clip.skeleton))[:, None] == joints) @ self._sharing.T > 0
         self.owns[body.hips, :_SHIFTS] = True
-        self._hips_parent_rotations = self._parent_rotations(self._clip, np.array([self._hips]))[:, 0]
+        self._to_hips_parent = rotations.inverse(self._parent_rotations(self._clip, np.array([self._hips]))[:, 0])
+        self._unturned = self._clip.local_rotations.take(self._turning, axis=1)
 
     def local(self, joints: ArrayLike) -> Ints:
         """Where joints of the whole skeleton are in the clip of a `Posed`."""
-        return np.asarray(np.searchsorted(self._kept, np.asarray(joints)))
+        return np.asarray(self._kept.searchsorted(np.asarray(joints)))
 
     def pose(self, correction: Floats) -> Posed:
-        half_turns = rotations.from_rotation_vectors(
-            (correction @ self._to_vectors).reshape(len(correction), -1, 3) / 2
-        )
-        clip = self._turned(half_turns, correction[:, :_SHIFTS]) if correction.any() else self._clip
-        # A rotation vector's parts act about the axes that lie half-way along the turn.
-        frames = (self._parent_rotations(clip, self._turning) @ half_turns)[:, self._column_joints]
-        axes = rotations.rotate(frames, self._axes)
-        slides = self._sharing @ np.cross(clip.positions_m[:, self._turning[self._column_joints]], axes)
-        slides[:, :_SHIFTS] = np.eye(3)
-        return Posed(clip, self._sharing @ axes, slides)
-
-    def _turned(self, half_turns: Floats, shifts_m: Floats) -> Clip:
+        if not correction.any():
+            return Posed(self._clip, None)
+        turns_rad = (correction @ self._to_vectors).reshape(len(correction), -1, 3)
+        half_turns = rotations.from_rotation_vectors(turns_rad / 2)
         local_rotations, translations_m = self._clip.local_rotations.copy(), self._clip.local_translations_m.copy()
-        local_rotations[:, self._turning] = half_turns @ half_turns @ local_rotations[:, self._turning]
-        to_parent = rotations.inverse(self._hips_parent_rotations)
-        translations_m[:, self._hips] += rotations.rotate(to_parent, shifts_m)
-        return replace(self._clip, local_rotations=local_rotations, local_translations_m=translations_m)
+        local_rotations[:, self._turning] = rotations.compose(half_turns, half_turns, self._unturned)
+        translations_m[:, self._hips] += rotations.rotate(self._to_hips_parent, correction[:, :_SHIFTS])
+        return Posed(
+            replace(self._clip, local_rotations=local_rotations, local_translations_m=translations_m), half_turns
+        )
+
+    def screws(self, posed: Posed) -> Screws:
+        frames = self._parent_rotations(posed.clip, self._turning)
+        if (
+            posed.half_turns is not None
+        ):  # A rotation vector's parts act about the axes that lie half-way along the turn.
+            frames = rotations.compose(frames, posed.half_turns)
+        axes = rotations.rotate(frames.take(self._column_joints, axis=1), self._axes)
+        pivots_m = posed.clip.positions_m.take(self._turning[self._column_joints], axis=1)
+        slides = self._sharing @ rotations.cross(pivots_m, axes)
+        slides[:, :_SHIFTS] = np.eye(3)
+        return Screws(self._sharing @ axes, slides)
 
     def corrected(self, posed: Posed, frame_count: int) -> tuple[Floats, Floats]:
         """Local rotations and translations of the whole skeleton, for the first `frame_count` poses."""
@@ -106,7 +119,7 @@ class Linkage:
     @staticmethod
     def _parent_rotations(clip: Clip, joints: Ints) -> Floats:
         parents = np.array(clip.skeleton.parents)[joints]
-        above = clip.global_rotations[:, parents]
+        above = clip.global_rotations.take(parents, axis=1)
         above[:, parents < 0] = np.eye(3)
         return above
 
@@ -129,9 +142,11 @@ class Linkage:
         to_parent = rotations.inverse(self._parent_rotations(self._clip, np.array([middle]))[:, 0])
         above = rotations.unit(rotations.rotate(to_parent, positions_m[:, middle] - positions_m[:, upper]))
         below = rotations.unit(rotations.rotate(to_parent, positions_m[:, end] - positions_m[:, middle]))
-        bends = np.cross(above, below)
+        bends = rotations.cross(above, below)
         rest_m = self._whole.skeleton.rest_pose[1]
-        suggested = rotations.unit(np.cross(rest_m[limb.middle] - rest_m[limb.upper], (0, 0, bends_towards_z)))
+        suggested = rotations.unit(
+            rotations.cross(rest_m[limb.middle] - rest_m[limb.upper], np.array([0, 0, bends_towards_z]))
+        )
         hinge = rotations.unit(bends.mean(axis=0) + 0.1 * self._in_parent_frame(limb.middle, suggested))
         bend_rad = np.arctan2(bends @ hinge, np.sum(above * below, axis=-1))
 

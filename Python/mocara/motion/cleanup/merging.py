@@ -61,7 +61,7 @@ def merge_pins(pins: Sequence[Pin], frame_count: int) -> MergedPins:
     poses = {part: Pose(row >= 0, *(array[row[row >= 0]] for array in arrays)) for part, row in rows.items()}
     # A pose says exactly where the hips are. A path or heading that disagrees gives way around it, or they would jump.
     radii_m = np.full(frame_count, _PATH_RADIUS_M)
-    for pose in (poses[None], poses["Hips"]):
+    for pose in (pose for pose in (poses[None], poses["Hips"]) if pose.pinned.any()):
         off_m = np.linalg.norm(pose.positions_m[:, 0, ::2] - path_xz_m[pose.pinned], axis=-1) - _PATH_RADIUS_M
         radii_m = np.maximum(radii_m, _PATH_RADIUS_M + _faded(off_m, pose.frames, frame_count))
         across_m = np.subtract(*pose.positions_m[:, soma.SOMA30.indices(("RightLeg", "LeftLeg"))].swapaxes(0, 1))

@@ -16,7 +16,7 @@ from mocara.motion.body import Body
 from mocara.motion.cleanup.equations import Equations, Frames
 from mocara.motion.cleanup.floors import lift_toe_tips
 from mocara.motion.cleanup.goals import Goals, HeadingGoal, JointGoal, PathGoal
-from mocara.motion.cleanup.linkage import Linkage, Posed
+from mocara.motion.cleanup.linkage import Linkage, Posed, Screws
 from mocara.motion.clip import Clip
 from mocara.motion.smoothing import stiffness_bands
 from mocara.motion.soma import facing_rad
@@ -38,17 +38,22 @@ _SETTLED_MISS = 4e-4  # metres or radians
 _SETTLED_SKATE_LEGS_S = 0.002
 _LARGEST_STEP_RAD = 0.6
 _MAX_STEPS = 14
+_CROSSING = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)  # `p` times this has each axis crossed with `p`
 
 
 def solve(clip: Clip, body: Body, goals: Goals) -> Clip:
     """Only the hips move and only joints turn, so no bone is stretched. Goals that conflict are compromised."""
-    watched = _near_floor(clip, body, goals)
+
+    def watching(joints: Bools) -> Clip:
+        held_frames = goals.held_frames.get(body.toes[0], np.zeros(0, dtype=int))
+        return lift_toe_tips(_Problem(clip, body, goals, joints).solve(), body, goals.floors_m, held_frames)
+
     with one_blas_thread(scipy.linalg):
-        solved = _Problem(clip, body, goals, watched).solve()
+        solved = watching(watched := _near_floor(clip, body, goals))
         # A large correction can push under the floor a joint that was far above it.
-        if (solved.positions_m[..., 1] < goals.floors_m - _SETTLED_MISS)[:, ~watched].any():
-            solved = _Problem(clip, body, goals, watched | _near_floor(solved, body, goals)).solve()
-    return lift_toe_tips(solved, body, goals.floors_m, goals.held_frames.get(body.toes[0], np.zeros(0, dtype=int)))
+        if ((solved.positions_m[..., 1] < goals.floors_m - _SETTLED_MISS) & ~watched).any():
+            solved = watching(watched | _near_floor(solved, body, goals))
+    return solved
 
 
 def _near_floor(clip: Clip, body: Body, goals: Goals) -> Bools:
@@ -59,6 +64,7 @@ class _Problem:
     def __init__(self, clip: Clip, body: Body, goals: Goals, watched: Bools) -> None:
         self.clip, self.body, self.goals = clip, body, goals
         self.watched = np.flatnonzero(watched)
+        self.floors_m = goals.floors_m.take(self.watched, axis=1)
         self.per_m2 = body.leg_length_m**-2
         # Poses between keys ride along after the real frames, so that they are posed in the same batch.
         pinned = np.concatenate([np.zeros(0), *(goal.frames for goal in goals.joints)])
@@ -96,25 +102,26 @@ class _Problem:
             misses.append(self._off_path(posed, self.goals.path)[1])
         if self.goals.heading:
             misses.append(np.abs(self._off_heading(posed, self.goals.heading)[1]) / 10)
-        slips_m = np.linalg.norm(self.goals.foot_steps_m - np.diff(self._feet_m(posed), axis=0), axis=-1)
+        slips_m = rotations.lengths(self.goals.foot_steps_m - np.diff(self._feet_m(posed), axis=0))
         allowed_m = _SETTLED_SKATE_LEGS_S * self.body.leg_length_m / self.clip.fps
         still = np.nansum(slips_m) <= allowed_m * np.isfinite(slips_m).sum()
         return still and all(miss.max(initial=0) < _SETTLED_MISS for miss in misses)
 
     def _equations(self, posed: Posed, correction: Floats) -> Equations:
-        equations = Equations(self.stiffness, self.linkage.costs)
-        self._plant_feet(equations, posed)
-        self._stay_above_floor(equations, posed)
+        equations, screws = Equations(self.stiffness, self.linkage.costs), self.linkage.screws(posed)
+        self._plant_feet(equations, posed, screws)
+        self._stay_above_floor(equations, posed, screws)
         for goal in self.goals.joints:
-            self._reach(equations, posed, goal)
+            self._reach(equations, posed, screws, goal)
         if self.goals.path:
             self._follow_path(equations, posed, self.goals.path)
         if self.goals.heading:
-            self._face(equations, posed, self.goals.heading)
+            self._face(equations, posed, screws, self.goals.heading)
         for freedom, (least, greatest) in self.linkage.bend_limits_rad.items():
             bend = correction[:, freedom]
             misses = np.clip(bend, least[: len(bend)], greatest[: len(bend)]) - bend
-            equations.add_direct(freedom, np.flatnonzero(misses), _BEND_LIMIT_WEIGHT, misses[misses != 0])
+            if len(beyond := np.flatnonzero(misses)):
+                equations.add_direct(freedom, beyond, _BEND_LIMIT_WEIGHT, misses[beyond])
         for joint, frames in self.goals.held_frames.items():
             if len(own := np.flatnonzero(self.linkage.owns[joint])):
                 equations.add_direct(own, frames[:, None], _HELD_WEIGHT, -correction[frames[:, None], own])
@@ -123,28 +130,28 @@ class _Problem:
     def _positions_m(self, posed: Posed, joint: int) -> Floats:
         return posed.clip.positions_m[:, self.linkage.local(joint)]
 
-    def _rates(self, posed: Posed, joint: int, poses: Frames, freedoms: int | None = None) -> Floats:
-        """`[K, D, 3]`: how fast each freedom moves the joint."""
-        x, y, z = self._positions_m(posed, joint)[poses].T
-        crossing = np.zeros((len(x), 3, 3))
-        crossing[:, 2, 1], crossing[:, 0, 2], crossing[:, 1, 0] = x, y, z
-        rates = posed.spins[poses, :freedoms] @ (crossing - crossing.swapaxes(1, 2)) + posed.slides[poses, :freedoms]
-        return rates * self.linkage.moves[joint, :freedoms, None]
+    def _rates(
+        self, posed: Posed, screws: Screws, joints: list[int], poses: Frames, freedoms: int | None = None
+    ) -> Floats:
+        """`[K, D, 3 * len(joints)]`: how fast each freedom moves each joint."""
+        points_m = posed.clip.positions_m[poses].take(self.linkage.local(joints), axis=1)
+        of_screw = np.empty((len(points_m), 6, len(joints), 3))
+        of_screw[:, :3] = (points_m.reshape(-1, 3) @ _CROSSING).reshape(-1, len(joints), 3, 3).swapaxes(1, 2)
+        of_screw[:, 3:] = np.eye(3)[:, None]
+        both = np.concatenate([screws.spins[poses, :freedoms], screws.slides[poses, :freedoms]], axis=-1)
+        rates = both @ of_screw.reshape(len(points_m), 6, 3 * len(joints))
+        rates *= self.linkage.moves[joints, :freedoms].T.repeat(3, axis=1).astype(float)
+        return rates
 
     def _feet_m(self, posed: Posed) -> Floats:
-        return posed.clip.positions_m[: len(self.clip), self.linkage.local(self.body.contact_joints)]
+        return posed.clip.positions_m[: len(self.clip)].take(self.linkage.local(self.body.contact_joints), axis=1)
 
-    def _plant_feet(self, equations: Equations, posed: Posed) -> None:
-        count, joints = len(self.clip), self.body.contact_joints
-        frames = slice(0, count)
-        rates = np.concatenate([self._rates(posed, joint, frames, self.linkage.leg_freedoms) for joint in joints], -1)
-        feet_m = self._feet_m(posed)
-        misses_m = (self.goals.foot_steps_m - np.diff(feet_m, axis=0)).reshape(count - 1, 12)
-        planted = ~np.isnan(misses_m[:, None])
-        weight = _CONTACT_WEIGHT_S2 * self.clip.fps**2 * self.per_m2
-        equations.add_across(
-            slice(0, count - 1), weight, -rates[:-1] * planted, rates[1:] * planted, np.nan_to_num(misses_m)
-        )
+    def _plant_feet(self, equations: Equations, posed: Posed, screws: Screws) -> None:
+        frames, feet_m = slice(0, len(self.clip)), self._feet_m(posed)
+        rates = self._rates(posed, screws, self.body.contact_joints, frames, self.linkage.leg_freedoms)
+        misses_m = (self.goals.foot_steps_m - np.diff(feet_m, axis=0)).reshape(-1, 12)
+        planted, weight = ~np.isnan(misses_m), _CONTACT_WEIGHT_S2 * self.clip.fps**2 * self.per_m2
+        equations.add_steps(weight * planted, rates, np.where(planted, misses_m, 0))
         if self.goals.foot_heights_m is not None:
             misses_m = self.goals.foot_heights_m - feet_m[..., 1]
             wished = rates[..., 1::3] * ~np.isnan(misses_m[:, None])
@@ -153,19 +160,20 @@ class _Problem:
     def _depths_m(self, posed: Posed) -> Floats:
         """`[T, watched]`: how far each joint is under its floor."""
         joints = self.linkage.local(self.watched)
-        return self.goals.floors_m[:, self.watched] - posed.clip.positions_m[: len(self.clip), joints, 1]
+        return self.floors_m - posed.clip.positions_m[: len(self.clip), :, 1].take(joints, axis=1)
 
-    def _stay_above_floor(self, equations: Equations, posed: Posed) -> None:
+    def _stay_above_floor(self, equations: Equations, posed: Posed, screws: Screws) -> None:
         # A hand rises as one, by its deepest finger. Setting each finger on the floor would make the wrist flutter.
         lifted = self.watched.copy()
         for arm in self.body.arms:
             lifted[self.clip.skeleton.lineage[self.watched, arm.end]] = arm.end
         all_depths_m = self._depths_m(posed)
-        for joint in np.unique(lifted):
-            depths_m = all_depths_m[:, lifted == joint].max(axis=1)
-            if len(frames := np.flatnonzero(depths_m > 0)):
-                rises = self._rates(posed, joint, frames)[..., 1:2]
-                equations.add(frames, _FLOOR_WEIGHT * self.per_m2, rises, depths_m[frames, None])
+        if not len(frames := np.flatnonzero((under := all_depths_m > 0).any(axis=1))):
+            return
+        joints = sorted(set(lifted[under.any(axis=0)].tolist()))
+        depths_m = np.stack([all_depths_m[:, lifted == joint].max(axis=1, initial=0) for joint in joints], -1)[frames]
+        rises = self._rates(posed, screws, joints, frames)[..., 1::3] * (depths_m > 0)[:, None]
+        equations.add(frames, _FLOOR_WEIGHT * self.per_m2, rises, depths_m)
 
     def _poses_of(self, goal: JointGoal) -> Ints:
         riding = len(self.clip) + np.searchsorted(self.between, goal.frames)
@@ -176,15 +184,13 @@ class _Problem:
         poses, joint = self._poses_of(goal), self.linkage.local(goal.joint)
         turns = goal.rotations @ rotations.inverse(posed.clip.global_rotations[poses, joint])
         shifts_m = goal.positions_m - posed.clip.positions_m[poses, joint]
-        # By hand, since SciPy's checks of so few rotations would take an eighth of the whole clean-up.
-        axes = rotations.unit((turns - rotations.inverse(turns))[:, [2, 0, 1], [1, 2, 0]])
-        return np.concatenate([shifts_m, axes * rotations.angle_rad(turns, np.eye(3))[:, None]], axis=-1)
+        return np.concatenate([shifts_m, rotations.to_rotation_vectors(turns)], axis=-1)
 
-    def _reach(self, equations: Equations, posed: Posed, goal: JointGoal) -> None:
+    def _reach(self, equations: Equations, posed: Posed, screws: Screws, goal: JointGoal) -> None:
         poses = self._poses_of(goal)
-        spins = posed.spins[poses] * self.linkage.moves[goal.joint, :, None]
+        spins = screws.spins[poses] * self.linkage.moves[goal.joint, :, None]
         scales = np.repeat([self.per_m2**0.5, 0.2], 3)  # a radian counts as a fifth of a leg
-        rates = np.concatenate([self._rates(posed, goal.joint, poses), spins], axis=-1) * scales
+        rates = np.concatenate([self._rates(posed, screws, [goal.joint], poses), spins], axis=-1) * scales
         misses = self._joint_misses(posed, goal) * scales
         if not len(self.between):
             equations.add(poses, _PIN_WEIGHT, rates, misses)
@@ -210,12 +216,13 @@ class _Problem:
         across_m = right_m - left_m
         return across_m, rotations.wrap_rad(goal.headings_rad - facing_rad(across_m))
 
-    def _face(self, equations: Equations, posed: Posed, goal: HeadingGoal) -> None:
-        left, right = (leg.upper for leg in self.body.legs)
+    def _face(self, equations: Equations, posed: Posed, screws: Screws, goal: HeadingGoal) -> None:
         across_m, misses_rad = self._off_heading(posed, goal)
         level = across_m[:, ::2]
         # The heading of hips that lie on their side is barely defined, so the divisor is kept from zero.
         gradients = np.cross((0, 1, 0), across_m) / np.maximum(np.sum(level**2, axis=-1, keepdims=True), 1e-3)
-        freedoms = self.linkage.leg_freedoms
-        moves = self._rates(posed, right, goal.frames, freedoms) - self._rates(posed, left, goal.frames, freedoms)
-        equations.add(goal.frames, _PATH_WEIGHT, moves @ gradients[..., None], misses_rad[:, None])
+        rates = self._rates(
+            posed, screws, [leg.upper for leg in self.body.legs], goal.frames, self.linkage.leg_freedoms
+        )
+        turns = (rates[..., 3:] - rates[..., :3]) @ gradients[..., None]
+        equations.add(goal.frames, _PATH_WEIGHT, turns, misses_rad[:, None])

@@ -111,5 +111,5 @@ def _through_poses(clip: Clip, pins: MergedPins) -> Clip:
         own = np.flatnonzero((pinned == frames).all(axis=1))
         spread_rad = spread(turns_rad[:, own].reshape(len(clip), -1), frames, clip.fps, _POSE_FADE_S)
         turns = rotations.from_rotation_vectors(spread_rad.reshape(len(clip), -1, 3))
-        local_rotations[:, joints[own]] = turns @ local_rotations[:, joints[own]]
+        local_rotations[:, joints[own]] = rotations.compose(turns, local_rotations[:, joints[own]])
     return replace(clip, local_rotations=local_rotations, local_translations_m=translations_m)

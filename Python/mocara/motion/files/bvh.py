@@ -42,14 +42,19 @@ def bvh_bytes(clip: Clip, *, standard_tpose: bool = True) -> bytes:
             clip = clip_with_floor_root(clip)
         clip = _on_axes(clip, rotations.inverse(clip.skeleton.rest_pose[0]))
 
-    translated = np.abs(clip.local_translations_m - clip.skeleton.rest_offsets_m).max(axis=0).max(axis=-1) > _STILL_M
+    stretches_m = np.maximum(
+        *(np.abs(end(clip.local_translations_m, 0) - clip.skeleton.rest_offsets_m) for end in (np.min, np.max))
+    )
+    translated = stretches_m.max(axis=-1) > _STILL_M
     translated[: 2 if soma_skeleton else 1] = True
     order = _depth_first(clip.skeleton)
-    angles_deg = np.degrees(euler.to_continuous_zyx_rad(clip.local_rotations))
-    values = np.concatenate([clip.local_translations_m * _CM, angles_deg], axis=-1).reshape(len(clip), -1)
-    columns = [6 * joint + column for joint in order for column in range(0 if translated[joint] else 3, 6)]
+    tracks = [clip.local_translations_m * _CM, _angles_deg(clip.local_rotations)]
+    values = np.concatenate([track.reshape(len(clip), -1) for track in tracks], axis=-1)
+    starts = [3 * (joint + turns * len(order)) for joint in order for turns in (0, 1) if turns or translated[joint]]
     joints = _describe(clip.skeleton, order, translated, end_sites=soma_skeleton is None)
-    return format_bvh(BvhFile(joints, frame_time_s, values[:, columns]))
+    return format_bvh(
+        BvhFile(joints, frame_time_s, values.take((np.array(starts)[:, None] + range(3)).ravel(), axis=1))
+    )
 
 
 def read_bvh(data: bytes) -> Clip:
@@ -63,6 +68,14 @@ def read_bvh(data: bytes) -> Clip:
     clip = _with_offsets_added(clip)
     clip = _scaled(clip, bvh_space.metres_per_unit(clip))
     return bvh_space.with_standing_rest_pose(_turned(clip, bvh_space.turn_to_y_up(clip)))
+
+
+def _angles_deg(local_rotations: Floats) -> Floats:
+    """`[T, J, 3]`. Most joints of a rig hold still, and need working out once."""
+    moving = np.flatnonzero((local_rotations != local_rotations[0]).any(axis=0).any(axis=(1, 2)))
+    angles_deg = np.degrees(euler.to_continuous_zyx_rad(local_rotations[:1])).repeat(len(local_rotations), axis=0)
+    angles_deg[:, moving] = np.degrees(euler.to_continuous_zyx_rad(local_rotations.take(moving, axis=1)))
+    return angles_deg
 
 
 def _depth_first(skeleton: Skeleton) -> list[int]:

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mocara.motion.arrays import Floats
 from mocara.motion.files.rules import MAX_FPS, MAX_JOINT_FRAMES, MAX_JOINTS, MAX_MAGNITUDE, MIN_FPS
@@ -15,7 +17,6 @@ from mocara.runtime.errors import InputError
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Zrotation", "Yrotation", "Xrotation")
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS}
-_DECIMALS = 6
 _LINE = re.compile(r"([^\r\n]*)(?:\r{0,2}\n|\r|$)")
 _WORD = re.compile(r"[{}]|[^\s{}:]+")
 _EXPORT_AGAIN = "Export the file again."
@@ -58,7 +59,7 @@ def format_bvh(file: BvhFile) -> bytes:
             add("End Site", "{", f"  {_offset_line(joint.end_site)}", "}")
     close_down_to(-1)
     add("MOTION", f"Frames: {len(file.values)}", f"Frame Time: {file.frame_time_s:f}", "")
-    blocks = (_format_rows(file.values[start : start + 128]) for start in range(0, len(file.values), 128))
+    blocks = (_format_rows(file.values[start : start + 160]) for start in range(0, len(file.values), 160))
     return b"".join(["\n".join(lines).encode(errors="replace"), *blocks])
 
 
@@ -67,23 +68,34 @@ def _offset_line(offset: tuple[float, ...]) -> str:
 
 
 def _format_rows(values: Floats) -> bytes:
-    """Six decimals, worked out a digit of every number at a time. Formatting each number takes five times as long."""
-    scaled = np.rint(values.ravel() * 10**_DECIMALS).astype(np.int64)
+    """Six decimals, looked up three digits at a time. Formatting each number takes ten times as long."""
+    scaled = np.rint(values * 1e6)
     left = np.abs(scaled)
-    largest = int(left.max())
-    left = left.astype(np.min_scalar_type(largest))
-    digits = max(len(str(largest)), _DECIMALS + 1)
-    characters = np.zeros((digits + 3, len(left)), dtype=np.uint8)  # Zero bytes are dropped at the end.
-    characters[0] = (scaled < 0) * np.uint8(ord("-"))
-    characters[-2 - _DECIMALS] = ord(".")
-    characters[-1] = ord(" ")
-    characters[-1, values.shape[1] - 1 :: values.shape[1]] = ord("\n")
-    for place in range(digits):
-        tens = left // 10
-        digit = (left - tens * 10).astype(np.uint8) + np.uint8(ord("0"))
-        characters[-2 - place - (place >= _DECIMALS)] = digit * (left > 0) if place > _DECIMALS else digit
-        left = tens
-    return characters.T.tobytes().translate(None, b"\0")
+    left = left.astype(np.min_scalar_type(max(int(left.max()), 1000)))
+    groups = max(-(-len(str(left.max())) // 3), 3)
+    last, point, whole = _digit_words()
+    words = np.empty((*values.shape, groups), dtype=np.uint32)
+    for group in range(groups):
+        above = left // 1000
+        digits = (left - above * 1000).astype(np.uint16)
+        if group < 2:
+            words[..., -1 - group] = (last, point)[group].take(digits)
+        else:
+            form = np.where(above > 0, np.uint16(2), scaled < 0)
+            words[..., -1 - group] = whole.take(digits + 1000 * form) * ((left > 0) if group > 2 else 1)
+        left = above
+    words.view(np.uint8)[:, -1, -1] = ord("\n")
+    return words.tobytes().translate(None, b"\0")
+
+
+@cache
+def _digit_words() -> list[NDArray[np.uint32]]:
+    """0 to 999 as four bytes, of which the zero ones are dropped: last decimals, first decimals, and whole digits.
+
+    Those come as the start of a positive number, as that of a negative one, and as following other digits.
+    """
+    forms = [b"%03d "], [b".%03d"], [b"%d", b"-%d", b"%03d"]
+    return [np.array([form % n for form in each for n in range(1000)], "S4").view(np.uint32) for each in forms]
 
 
 def parse_bvh(data: bytes) -> BvhFile:

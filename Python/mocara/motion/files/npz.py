@@ -20,6 +20,7 @@ from mocara.motion.files.tips import TippedSkeleton, tip_offsets_m
 from mocara.motion.skeleton import Skeleton
 from mocara.motion.smooth_root import smooth_root_m
 from mocara.runtime.errors import InputError
+from mocara.runtime.versions import refuse_newer
 
 FORMAT_VERSION = 1
 _SIX_CONTACTS = [0, 1, 1, 2, 3, 3]  # On SOMA77, each toe's end copies the toe.
@@ -69,8 +70,8 @@ def npz_bytes(clip: Clip) -> bytes:
 def read_npz(data: bytes) -> Clip:
     """From our layout or either of Kimodo's. All three hold the motion in `posed_joints` and `global_rot_mats`."""
     file = _Archive(data)
-    if "mocara_format_version" in file and (version := file.floats("mocara_format_version", ())) > FORMAT_VERSION:
-        raise InputError(f"its format version is {version:g}, and this Mocara reads {FORMAT_VERSION}. Update Mocara.")
+    if "mocara_format_version" in file:
+        refuse_newer("it", int(file.floats("mocara_format_version", ())), FORMAT_VERSION)
     positions_m = file.floats("posed_joints", ("frames", "joints", 3))
     frames, joints, _ = positions_m.shape
     if joints > file_rules.MAX_JOINTS or frames * joints > file_rules.MAX_JOINT_FRAMES:

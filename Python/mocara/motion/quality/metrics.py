@@ -67,7 +67,7 @@ def worst_miss(
 
 
 def _rates(positions_m: Floats, fps: float, order: int = 1) -> Floats:
-    return np.linalg.norm(np.diff(positions_m, order, axis=0), axis=-1) * fps**order
+    return rotations.lengths(np.diff(positions_m, order, axis=0)) * fps**order
 
 
 def _mean(values: Floats) -> float:
