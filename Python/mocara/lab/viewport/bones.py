@@ -56,8 +56,7 @@ class Bones:
     def paint(self, painter: QPainter, lens: Lens, posed: Posed) -> None:
         faint_px, links_px = (lens.project_lines(posed.positions_m[each]) for each in (self._faint_links, self._links))
         paths.hairline(painter, paths.polylines(faint_px)[0], paths.faded(theme.TEXT, 0.3))
-        for link in paths.ribbons(links_px, 2, range(len(links_px))):
-            painter.fillPath(link, _LINK)
+        paths.wide_lines(painter, links_px, 2, _LINK)
         for colour, joints in self._dots.items():
             paint_dots(painter, lens, posed, joints, colour or theme.TEXT, _DOT_PX if colour else 1.8)
 

@@ -60,7 +60,7 @@ class Gizmo:
                 continue
             colour = QColor(_HOT if name == hot else _COLOURS[name])
             if name in AXES or name == hot:
-                painter.fillPath(paths.ribbons(lines_px, 3)[0], colour)
+                paths.wide_lines(painter, lines_px, 3, colour)
             else:
                 paths.hairline(painter, paths.polylines(lines_px)[0], colour)
             if self.mode == MOVE and name in AXES:

@@ -29,7 +29,7 @@ def paint_trail(painter: QPainter, lens: Lens, take: Take, frame: int) -> None:
     frames = sorted({*grid, frame, grid.stop})
     trail_m = take.hips_m[frames] * (1, 0, 1)
     lines_px, past = lens.project_lines(np.stack([trail_m[:-1], trail_m[1:]], axis=1)), frames.index(frame)
-    painter.fillPath(paths.ribbons(lines_px[:past], 2.2)[0], paths.faded(_TRAIL, 0.85))
+    paths.wide_lines(painter, lines_px[:past], 2.2, paths.faded(_TRAIL, 0.85))
     paths.hairline(painter, paths.polylines(lines_px[past:])[0], paths.faded(_TRAIL, 0.5))
 
 
@@ -53,7 +53,7 @@ def on_floor_m(xz_m: Floats) -> Floats:
 def paint_route(painter: QPainter, lens: Lens, start_m: Floats, waypoints_xz_m: Floats) -> None:
     stops_m = np.vstack([start_m * (1, 0, 1), on_floor_m(waypoints_xz_m)])
     lines_px = lens.project_lines(np.stack([stops_m[:-1], stops_m[1:]], axis=1))
-    painter.fillPath(paths.ribbons(lines_px, 1.6)[0], paths.faded(_WAYPOINT, 0.7))
+    paths.wide_lines(painter, lines_px, 1.6, paths.faded(_WAYPOINT, 0.7))
 
 
 def paint_waypoints(painter: QPainter, lens: Lens, waypoints_xz_m: Floats, hovered: int | None) -> None:

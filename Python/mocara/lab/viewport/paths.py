@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QByteArray, QDataStream, Qt
+from PySide6.QtCore import QByteArray, QDataStream, QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from mocara.lab.viewport.camera import Pixels
@@ -45,11 +45,10 @@ def hulls(centres_px: Pixels, radii_px: Floats, corners: int, starts: Iterable[i
     return polylines(centres_px.take(outermost) + radii_px.take(outermost) * around, starts)
 
 
-def ribbons(lines_px: Pixels, width_px: float, starts: Iterable[int] = (0,)) -> list[QPainterPath]:
-    """Segments `[N, 2]` as shapes to fill, which is several times quicker than stroking them with a wide pen."""
-    spans_px = lines_px[:, 1:] - lines_px[:, :1]
-    sideways_px = 0.5j * width_px * spans_px / np.maximum(np.abs(spans_px), 1e-6)
-    return polylines(np.hstack([lines_px + sideways_px, lines_px[:, ::-1] - sideways_px]), starts)
+def wide_lines(painter: QPainter, lines_px: Pixels, width_px: float, colour: QColor) -> None:
+    """Segments `[N, 2]`. Qt rasterises these directly, which is several times quicker than a path of them."""
+    painter.setPen(QPen(colour, width_px, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
+    painter.drawLines([QLineF(*ends) for ends in np.ascontiguousarray(lines_px, complex).view(float).tolist()])
 
 
 def hairline(painter: QPainter, path: QPainterPath, colour: QColor) -> None:
