@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QProgressBar, QWidget
 
 from mocara.authoring.request import MAX_CANDIDATES, MAX_TRANSITION_FRAMES, SEED_COUNT
 from mocara.lab import theme
-from mocara.lab.beat_editor import BeatEditor
+from mocara.lab.beat_list import BeatList
 from mocara.lab.briefing import Briefing
 from mocara.lab.widgets import Number, Section, button, check_box, column, icon_button, panel, row, scrolling
 
@@ -26,7 +26,6 @@ _TRACK_HELP = (
     "Drag its sections below, or double-click one for its prompt. Generate tries the prompts without the track's pins. "
     "For those, right-click the timeline and choose Generate with Kimodo."
 )
-_UNDO_LABELS = {"prompt": "Typing", "seconds": "Duration", "left_hand": "Hand Pose", "right_hand": "Hand Pose"}
 
 
 class _Condition(QWidget):
@@ -51,14 +50,10 @@ class PromptPanel(QWidget):
         super().__init__()
         self._briefing = briefing
         self._showing = False
-        self.beats: list[BeatEditor] = []
-        self._beat_column = column()
-        self._beat_column.setSpacing(10)
-        self.add_segment = button(
-            "+ Segment", "Add a timed beat after the last.", lambda: briefing.add_beat(len(self.beats))
-        )
-        self.total = theme.label(role="dim")
-        self._beats = panel(column(self._beat_column, row(self.add_segment, None, self.total)))
+        self.beat_list = BeatList(briefing)
+        self.beat_list.entered.connect(self.generate_clicked)
+        self.beat_list.selected.connect(self._scroll_to)
+        self.beats = self.beat_list.editors
         self.track_name = theme.label(wrap=True)
         self.back = button("Back to Beats", "Stop showing the Sequencer track.", self.beats_wanted.emit)
         self._track = panel(column(self.track_name, theme.label(_TRACK_HELP, "dim", wrap=True), row(self.back, None)))
@@ -102,7 +97,6 @@ class PromptPanel(QWidget):
         self._lay_out()
         self.show_job(False, False)
         briefing.changed.connect(self._show)
-        briefing.beat_selected.connect(self._focus_beat)
         self._show()
 
     def show_job(self, running: bool, busy: bool) -> None:
@@ -126,7 +120,7 @@ class PromptPanel(QWidget):
         seed = row(self.seed_is_fixed, self.seed, self.new_seed, theme.label("Variations"), self.variations)
         seed.setStretch(1, 1)
         switches = row(self.in_place, self.loop, None)
-        main = column(*self.conditions.values(), self._beats, self._track, seed, switches, margin_px=8)
+        main = column(*self.conditions.values(), self.beat_list, self._track, seed, switches, margin_px=8)
         self.guidance = Section("Guidance and transition", panel(column(grid, margin_px=8)), folded=True)
         help_text = panel(column(theme.label(PROMPT_HELP, "dim", wrap=True), margin_px=8))
         self.help = Section("How to write a prompt", help_text, folded=True)
@@ -150,51 +144,22 @@ class PromptPanel(QWidget):
             merge = name if isinstance(control, Number) else None
             self._briefing.edit(label, lambda brief: replace(brief, **{name: value}), merge)
 
-    def _add_editor(self) -> None:
-        index, editor = len(self.beats), BeatEditor()
-
-        def edited(field: str, value: object) -> None:
-            self._briefing.edit(_UNDO_LABELS[field], lambda b: b.with_beat(index, **{field: value}), (field, index))
-
-        editor.edited.connect(edited)
-        editor.removed.connect(lambda: self._briefing.remove_beat(index))
-        editor.prompt.entered.connect(self.generate_clicked.emit)
-        if self.beats:
-            self.setTabOrder(self.beats[-1].remove, editor)
-        self.beats.append(editor)
-        self._beat_column.addWidget(editor)
-
     def _show(self) -> None:
         brief, track = self._briefing.brief, self._briefing.track
         self._showing = True
-        while len(self.beats) < len(brief.beats):
-            self._add_editor()
-        while len(self.beats) > len(brief.beats):
-            (spare := self.beats.pop()).blockSignals(True)
-            spare.hide()
-            spare.deleteLater()
-        for editor, beat in zip(self.beats, brief.beats, strict=True):
-            editor.show_beat(beat, alone=len(self.beats) == 1)
         for name, (_, control) in self._controls.items():
             (control.setChecked if isinstance(control, QCheckBox) else control.show_value)(getattr(brief, name))
         for field, condition in self.conditions.items():
             condition.text.setText(brief.conditions.get(field, ""))
             condition.setVisible(field in brief.conditions)
-        for fixed in (self.in_place, self.loop, self.add_segment, *(editor.seconds for editor in self.beats)):
+        for fixed in (self.in_place, self.loop):
             fixed.setEnabled(brief.edit is None)
         self.seed.setEnabled(brief.seed_is_fixed)
         self.new_seed.setEnabled(brief.seed_is_fixed)
-        self.total.setText(f"{len(brief.beats)} beats, {brief.seconds:.4g} s" if len(brief.beats) > 1 else "")
         self.track_name.setText(f"Sequencer track: {track.label}" if track else "")
         self._track.setVisible(track is not None)
-        self._beats.setVisible(track is None)
+        self.beat_list.setVisible(track is None)
         self._showing = False
-
-    def _focus_beat(self, index: int) -> None:
-        editor = self.beats[index]
-        if not editor.prompt.toPlainText():
-            editor.prompt.setFocus()
-        self._scroll_to(editor)
 
     def _scroll_to(self, part: QWidget) -> None:
         QTimer.singleShot(20, part, lambda: self._scroll.ensureWidgetVisible(part, 0, 30))  # once it is laid out

@@ -48,7 +48,7 @@ def test_a_newcomer_gets_from_a_prompt_to_a_saved_clip(lab, tmp_path):
 
 def test_every_control_reaches_the_record(lab):
     lab.describe("A person walks forward", seconds=0.5)
-    lab.click(lab.prompt.add_segment)
+    lab.click(lab.prompt.beat_list.add_segment)
     lab.type(lab.prompt.beats[1].prompt, "A person punches")
     lab.type(lab.prompt.beats[1].seconds, 0.5)
     lab.prompt.beats[1].right_hand.setFocus()

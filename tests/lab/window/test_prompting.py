@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar
 
-from mocara.authoring.forms.brief import Brief
+from mocara.authoring.forms.brief import Brief, BriefBeat
 from tests.lab.window.animator import LEFT, RIGHT
 
 
@@ -46,7 +46,7 @@ def test_it_fits_a_small_screen_and_every_control_explains_itself(lab):
 
 
 def test_beats_are_added_typed_and_removed_and_each_step_is_undone(lab):
-    lab.click(lab.prompt.add_segment)
+    lab.click(lab.prompt.beat_list.add_segment)
     lab.qtbot.keyClicks(lab.window.focusWidget(), "A person sits down")
     lab.type(lab.prompt.beats[1].seconds, "1,5")
     lab.click(lab.prompt.beats[0].remove)
@@ -85,7 +85,7 @@ def test_controls_are_undone_too(lab):
 
 
 def test_beats_are_resized_moved_and_edited_on_the_timeline(lab):
-    lab.click(lab.prompt.add_segment)
+    lab.click(lab.prompt.beat_list.add_segment)
     middle_px = lab.block(0).center().y()
     lab.drag_on_timeline(QPoint(lab.block(0).right() - 1, middle_px), QPoint(lab.block(0).center().x(), middle_px))
     assert beats(lab) == [("A person walks forward", 1.5), ("", 2)]
@@ -103,10 +103,10 @@ def test_beats_are_resized_moved_and_edited_on_the_timeline(lab):
 
 
 def test_beats_stay_within_the_limit(lab):
-    lab.click(lab.prompt.add_segment)
+    lab.click(lab.prompt.beat_list.add_segment)
     lab.type(lab.prompt.beats[0].seconds, 300)
     assert beats(lab) == [("A person walks forward", 298), ("", 2)]
-    lab.click(lab.prompt.add_segment)
+    lab.click(lab.prompt.beat_list.add_segment)
     assert len(beats(lab)) == 2 and "300 s" in lab.status
 
 
@@ -127,3 +127,12 @@ def test_without_a_worker_the_wait_ends_with_the_reason(lab):
     assert "starts by itself" in lab.status
     lab.settle()
     assert "bAutoStartSidecar is off" in lab.status and lab.prompt.generate.isEnabled()
+
+
+def test_many_beats_get_their_editors_a_few_at_a_time_and_can_be_edited_meanwhile(lab):
+    many = Brief(tuple(BriefBeat(f"Step {number}", 1) for number in range(12)))
+    lab.window.briefing.restore("Load Saved", many)
+    assert 1 < len(lab.prompt.beats) < 12
+    lab.prompt.beat_list.add_segment.click()
+    lab.until(lambda: len(lab.prompt.beats) == 13)
+    assert beats(lab)[-2:] == [("Step 11", 1), ("", 2)] and lab.prompt.beats[-1].prompt.hasFocus()
