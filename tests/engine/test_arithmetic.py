@@ -12,8 +12,8 @@ from safetensors.torch import load_file, save_file
 
 from mocara.authoring.request import ArithmeticName
 from mocara.authoring.verdict import Trial, Verdict
-from mocara.engine import verification
-from mocara.engine.arithmetic import ARITHMETICS, Arithmetic, FusedEncoder, SplitLinear, converted
+from mocara.engine import features, verification
+from mocara.engine.arithmetic import ARITHMETICS, Arithmetic, FusedEncoder, NarrowLinear, SplitLinear
 from mocara.engine.checkpoint import load_checkpoint
 from mocara.engine.guidance import Guidance
 from mocara.engine.model import MotionModel
@@ -30,6 +30,10 @@ TEXT = load_arrays("text")["embeddings"][0]
 PLAN = Plan([Segment(TEXT, 20), Segment(TEXT, 9)], steps=6)
 
 
+def load_sampler(arithmetic="float32", device="cpu", folder=PARITY / "checkpoint"):
+    return Sampler(load_checkpoint(folder, torch.device(device)).denoiser, arithmetic)
+
+
 def ignore(done):
     pass
 
@@ -38,7 +42,7 @@ def ignore(done):
 def all_faster(monkeypatch):
     """Has every arithmetic judged, in the order of the table, although none is faster on a CPU."""
     order = ["float32", *ARITHMETICS]
-    monkeypatch.setattr(verification, "_seconds_per_step", lambda _, plan: 1 / (1 + order.index(plan.arithmetic)))
+    monkeypatch.setattr(verification, "_seconds_per_step", lambda sampler, _: 1 / (1 + order.index(sampler.arithmetic)))
 
 
 @pytest.fixture
@@ -65,28 +69,65 @@ def test_split_products_have_sixteen_bits_at_any_size(device, scale):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("name", "limit"), [("bfloat16-split", 1e-4), ("float16-mixed", 3e-3), ("float16", 1e-2)])
-def test_each_arithmetic_is_near_float32_and_leaves_it_untouched(device, name, limit):
-    sampler = Sampler(load_checkpoint(PARITY / "checkpoint", torch.device(device)).denoiser)
-    exact = sample_features(sampler, PLAN, seed=1)
-    assert 0 < np.abs(sample_features(sampler, replace(PLAN, arithmetic=name), seed=1) - exact).max() < limit
-    np.testing.assert_array_equal(sample_features(sampler, PLAN, seed=1), exact)
+def test_each_arithmetic_is_near_float32_and_leaves_it_untouched(device, name, limit, monkeypatch):
+    monkeypatch.setenv("MOCARA_DEVICE", device)
+    exact, found = (sample_features(load_sampler(each, device), PLAN, seed=1) for each in ("float32", name))
+    assert 0 < np.abs(found - exact).max() < limit
+    model = MotionModel(locate_model(str(PARITY / "checkpoint")))
+    rehearsal = model.rehearse()
+    next(rehearsal, None)
+    assert model.sample(replace(PLAN, arithmetic=name), 1, ignore)[1] == name
+    assert list(rehearsal) == []
+    np.testing.assert_array_equal(model.sample(PLAN, 1, ignore)[0].positions_m, features.decode(exact).positions_m)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize(("name", "steps"), [("bfloat16-split", 2), ("float16-mixed", 2), ("float16", 1)])
-def test_the_last_steps_are_float32(device, name, steps):
-    sampler = Sampler(load_checkpoint(PARITY / "checkpoint", torch.device(device)).denoiser)
+@pytest.mark.parametrize(("name", "steps"), [("float16-mixed", 2), ("float16", 1), ("float16-overlapped", 1)])
+def test_the_last_steps_are_float32_on_the_rounded_weights(device, name, steps):
+    rounded = load_sampler(device=device)
+    for key, weight in rounded.denoiser.named_parameters():
+        if ".layers." in key and weight.ndim == 2:
+            weight.copy_(weight.half())
     exact, fast = (
-        sample_features(sampler, replace(PLAN, steps=steps, arithmetic=each), 1) for each in ("float32", name)
+        sample_features(each, replace(PLAN, steps=steps), 1) for each in (rounded, load_sampler(name, device))
     )
     np.testing.assert_allclose(fast, exact, rtol=0, atol=1e-6)
 
 
-def test_fusing_the_residuals_changes_nothing_but_rounding():
-    denoiser = load_checkpoint(PARITY / "checkpoint", torch.device("cpu")).denoiser
-    fused = converted(denoiser, Arithmetic(partial(FusedEncoder, dtype=torch.float32), torch.float32, float32_steps=0))
-    exact, found = (sample_features(Sampler(each), PLAN, seed=1) for each in (denoiser, fused))
+@pytest.mark.parametrize("name", ["float16-mixed", "float16"])
+def test_the_layers_weights_are_held_once_and_in_half_the_room(name):
+    def held_bytes(sampler):
+        storages = {}
+        for module in (*sampler.denoiser.modules(), *sampler._fast.modules()):
+            for value in (*module.parameters(), *vars(module).values(), *getattr(module, "weights", ())):
+                if isinstance(value, torch.Tensor) and value.ndim == 2:
+                    storages[value.untyped_storage().data_ptr()] = value.nbytes
+        return sum(storages.values())
+
+    folder = locate_model("draft").folders["model"]
+    assert held_bytes(load_sampler(name, folder=folder)) < 0.65 * held_bytes(load_sampler(folder=folder))
+
+
+def test_fusing_the_residuals_changes_nothing_but_rounding(monkeypatch):
+    kept, fused = partial(NarrowLinear, dtype=torch.float32), partial(FusedEncoder, dtype=torch.float32)
+    monkeypatch.setitem(ARITHMETICS, "float16", Arithmetic(kept, fused, torch.float32))
+    exact, found = (sample_features(load_sampler(each), PLAN, seed=1) for each in ("float32", "float16"))
     np.testing.assert_allclose(found, exact, rtol=0, atol=2e-5)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_overlapping_changes_only_what_the_root_sees_of_the_body(device, monkeypatch):
+    monkeypatch.setitem(ARITHMETICS, "float16-overlapped", Arithmetic(lambda linear: linear, overlaps=True))
+
+    def gap(steps, root_sees_body):
+        samplers = [load_sampler(each, device) for each in ("float32", "float16-overlapped")]
+        for sampler in () if root_sees_body else samplers:
+            sampler.denoiser.root_model.input_linear.weight[:, features.BODY] = 0
+        exact, found = (sample_features(each, replace(PLAN, steps=steps), seed=1) for each in samplers)
+        return np.abs(found - exact).max()
+
+    assert gap(100, root_sees_body=False) < 1e-6 < gap(100, root_sees_body=True) < 1e-2
+    assert gap(20, root_sees_body=True) == 0
 
 
 def test_a_take_that_overflows_is_made_again_in_float32(overflowing):
@@ -104,6 +145,7 @@ def test_float32_is_used_until_a_verdict_and_overflowing_weights_get_the_careful
         (True, False),
         (False, True),
         (False, True),
+        (False, True),
     ]
     assert MotionModel(overflowing.files).arithmetic_for(Guidance()) == "bfloat16-split"
     assert overflowing.arithmetic_for(Guidance(text_weight=7)) == "float32"
@@ -112,14 +154,15 @@ def test_float32_is_used_until_a_verdict_and_overflowing_weights_get_the_careful
 
 @pytest.mark.usefixtures("all_faster")
 def test_verification_on_the_draft_model_rejects_plain_bfloat16_and_passes_a_careful_arithmetic(monkeypatch):
-    bfloat16 = Arithmetic(partial(FusedEncoder, dtype=torch.bfloat16), torch.bfloat16, float32_steps=0)
-    monkeypatch.setitem(ARITHMETICS, "float16", bfloat16)
+    kept, fused = partial(NarrowLinear, dtype=torch.bfloat16), partial(FusedEncoder, dtype=torch.bfloat16)
+    monkeypatch.setitem(ARITHMETICS, "float16", Arithmetic(kept, fused, torch.bfloat16))
+    monkeypatch.delitem(ARITHMETICS, "float16-overlapped")
     monkeypatch.delitem(ARITHMETICS, "float16-mixed")
     monkeypatch.setattr(verification, "_FRAMES", 40)
     cpu = torch.device("cpu")
-    sampler = Sampler(load_checkpoint(locate_model("draft").folders["model"], cpu).denoiser)
+    sampler_of = partial(load_sampler, folder=locate_model("draft").folders["model"])
     embeddings = open_encoder("all-MiniLM-L6-v2", cpu).encode(verification.PROMPTS[2:3])
-    careful, plain = verification.try_arithmetics(sampler, embeddings, ignore, steps=10)
+    careful, plain = verification.try_arithmetics(sampler_of, embeddings, ignore, steps=10)
     assert careful.passed
     assert not plain.passed
     assert min(plain.skate_change, plain.jitter_change) > 0.1

@@ -24,8 +24,8 @@ TEXT = load_arrays("text")["embeddings"][0]
 weights = st.floats(0, 10) | st.sampled_from([0.0, 0.5, 1.0, 2.0])
 
 
-def load_sampler(device="cpu", kind=Sampler):
-    return kind(load_checkpoint(PARITY / "checkpoint", torch.device(device)).denoiser)
+def load_sampler(device="cpu", kind=Sampler, arithmetic="float32"):
+    return kind(load_checkpoint(PARITY / "checkpoint", torch.device(device)).denoiser, arithmetic)
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +138,6 @@ def test_editing_a_late_beat_computes_only_from_there_on_and_gives_the_same_take
     [
         {"steps": 4},
         {"preview_of": 60},
-        {"arithmetic": "float16"},
         {"guidance": Guidance(text_weight=3)},
         {"first_heading_rad": 1.0},
         {"pins": [PathPin(np.array([3]), np.ones((1, 2)))]},
@@ -152,14 +151,22 @@ def test_a_remembered_segment_never_answers_another_request(sampler, change):
     assert len(remembered) == 3
 
 
+def test_a_remembered_segment_never_answers_for_another_arithmetic():
+    remembered = {}
+    for name in ("float32", "float16"):
+        sample_features(load_sampler(arithmetic=name), Plan([Segment(TEXT, 6)], steps=3), 1, remembered=remembered)
+    assert len(remembered) == 2
+
+
 @needs_gpu
-def test_after_rehearsal_no_length_needs_a_capture_or_more_memory(monkeypatch):
-    sampler = load_sampler("cuda")
-    list(sampler.rehearse("float32"))
-    monkeypatch.setattr(StepGraphs, "_capture", lambda *_: pytest.fail("a graph was captured"))
+@pytest.mark.parametrize(("arithmetic", "steps"), [("float32", 2), ("float16-overlapped", 100)])
+def test_after_rehearsal_no_length_needs_a_capture_or_more_memory(monkeypatch, arithmetic, steps):
+    sampler = load_sampler("cuda", arithmetic=arithmetic)
+    list(sampler.rehearse())
+    monkeypatch.setattr(StepGraphs, "_run_and_capture", lambda *_: pytest.fail("a graph was captured"))
     allocated = torch.cuda.memory_allocated()
     for frames in range(6, 301, 7):
-        sample_features(sampler, Plan([Segment(TEXT, frames)] * 2, steps=2, transition_frames=60), seed=1)
+        sample_features(sampler, Plan([Segment(TEXT, frames)] * 2, steps=steps, transition_frames=60), seed=1)
     assert torch.cuda.memory_allocated() == allocated
 
 

@@ -29,7 +29,7 @@ DRAFT_STEPS = 60  # it often runs on a CPU, and measures as well as with 100
 SEED_COUNT = 2**31
 MAX_REQUEST_BYTES = MAX_CONSTRAINT_BYTES + 8 * 2**20  # room for prompts and embeddings
 
-ArithmeticName = Literal["float32", "bfloat16-split", "float16-mixed", "float16"]
+ArithmeticName = Literal["float32", "bfloat16-split", "float16-mixed", "float16", "float16-overlapped"]
 Prompt = Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS)]
 Seconds = Annotated[Number, Field(ge=MIN_SECONDS, le=MAX_SECONDS)]
 Weight = Annotated[Number, Field(ge=0, le=10)]

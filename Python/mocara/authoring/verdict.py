@@ -31,7 +31,7 @@ class Trial(Strict):
         return self.joints_cm is not None and self.joints_cm <= MAX_JOINTS_CM and max(map(abs, changes)) <= MAX_CHANGE
 
     def __str__(self) -> str:
-        start = f"{self.arithmetic:<15}{self.speed:5.1f}x  "
+        start = f"{self.arithmetic:<19}{self.speed:5.1f}x  "
         if self.joints_cm is None:
             return start + ("FAILED  it overflows" if self.overflowed else "skipped, as it is no faster here")
         return (

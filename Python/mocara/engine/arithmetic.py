@@ -1,8 +1,8 @@
-"""Faster ways to do the network's sums. The sampler, the root's path and the last steps of a take stay float32."""
+"""Faster ways to do the network's sums. The sampler, the root's path and a take's last steps sum in float32."""
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
@@ -11,6 +11,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mocara.engine.denoiser import Denoiser, Encoder, Layer
+
+
+class NarrowLinear(nn.Module):
+    """Float32 sums on a weight that is kept in 16 bits. Its rounding is alike on every frame, so it adds no jitter."""
+
+    def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.weight, self.bias = nn.Parameter(linear.weight.to(dtype), requires_grad=False), linear.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.linear(x, self.weight.float(), self.bias)
 
 
 class RoundedLinear(nn.Module):
@@ -51,12 +62,12 @@ def _wide_product(first: Tensor, second: Tensor) -> Tensor:
     return torch.mm(first, second, out_dtype=torch.float32) if first.is_cuda else first.float() @ second.float()
 
 
-def with_linears(encoder: Encoder, linear: Callable[[nn.Linear], nn.Module]) -> Encoder:
+def with_linears(layers: nn.Module, linear: Callable[[nn.Linear], nn.Module]) -> nn.Module:
     """Other products, between float32 norms and residuals."""
-    for name, module in list(encoder.named_modules()):
-        if isinstance(module, nn.Linear):
-            encoder.set_submodule(name, linear(module))
-    return encoder
+    for name, module in list(layers.named_modules()):
+        if isinstance(module, nn.Linear | NarrowLinear):
+            layers.set_submodule(name, linear(cast(nn.Linear, module)))
+    return layers
 
 
 class _FusedLayer(nn.Module):
@@ -83,7 +94,9 @@ class _FusedLayer(nn.Module):
         width = tokens.shape[-1:]
         rows = tokens.flatten(0, 1).addmm_(self.attention.attend(tokens, key_bias).flatten(0, 1), self.weights[0])
         rows = functional.layer_norm(rows, width, *self.norms[0])
-        rows.addmm_(functional.gelu(self.linear1(rows)), self.weights[1])
+        # As in PyTorch's own transformer layer. On a GPU this GELU is a tanh curve, within 0.0005 of the true one.
+        inner = torch._addmm_activation(self.linear1.bias, rows, self.linear1.weight.T, use_gelu=True)
+        rows.addmm_(inner, self.weights[1])
         return functional.layer_norm(rows, width, *self.norms[1]).view(tokens.shape)
 
 
@@ -102,21 +115,25 @@ class FusedEncoder(nn.Module):
 
 @dataclass(frozen=True)
 class Arithmetic:
-    encoder: Callable[[Encoder], nn.Module]
-    attention_dtype: torch.dtype
-    float32_steps: int  # at the end: rounding in the last step shows as jitter, and earlier rounding is denoised
+    kept: Callable[[nn.Linear], nn.Module]  # what takes the place of each float32 product of the layers
+    fast: Callable[[Encoder], nn.Module] | None = None  # quicker layers on the same weights
+    attention_dtype: torch.dtype = torch.float16  # in those
+    careful_steps: int = 0  # at the end: rounding in the last step shows as jitter, and earlier rounding is denoised
     rounds_edges: bool = False  # also the products into both stages, and out of the body's
+    overlaps: bool = False  # see `overlapped_step`
 
+
+_NARROW = partial(NarrowLinear, dtype=torch.float16)
+_FLOAT16 = Arithmetic(_NARROW, partial(FusedEncoder, dtype=torch.float16), careful_steps=1, rounds_edges=True)
 
 # From the most careful to the fastest. float32 itself is the denoiser as it is loaded.
 ARITHMETICS = {
-    "bfloat16-split": Arithmetic(partial(with_linears, linear=SplitLinear), torch.float32, float32_steps=2),
+    "bfloat16-split": Arithmetic(SplitLinear),
     "float16-mixed": Arithmetic(
-        partial(with_linears, linear=partial(RoundedLinear, dtype=torch.float16)), torch.float16, float32_steps=2
+        _NARROW, partial(with_linears, linear=partial(RoundedLinear, dtype=torch.float16)), careful_steps=2
     ),
-    "float16": Arithmetic(
-        partial(FusedEncoder, dtype=torch.float16), torch.float16, float32_steps=1, rounds_edges=True
-    ),
+    "float16": _FLOAT16,
+    "float16-overlapped": replace(_FLOAT16, overlaps=True),
 }
 
 
@@ -129,12 +146,17 @@ class _ConvertedEncoder(nn.Module):
         return self._encoder(tokens, None if key_bias is None else key_bias.to(self._attention_dtype))
 
 
-def converted(denoiser: Denoiser, arithmetic: Arithmetic) -> Denoiser:
-    """The same network with other layers. It shares every tensor that it does not convert."""
+def convert(denoiser: Denoiser, arithmetic: Arithmetic) -> Denoiser:
+    """Drop the float32 weights of `denoiser`'s layers, which makes it the careful network, and return the fast one."""
+    for encoder in _encoders(denoiser):
+        for layer in encoder.layers:
+            with_linears(layer, arithmetic.kept)
+            torch.cuda.empty_cache()  # or the peak would be both copies together
+    if arithmetic.fast is None:
+        return denoiser
     twin = copy.deepcopy(denoiser, {id(tensor): tensor for tensor in (*denoiser.parameters(), *denoiser.buffers())})
-    for stage in (twin.root_model, twin.body_model):
-        assert isinstance(stage.seqTransEncoder, Encoder)
-        stage.seqTransEncoder = _ConvertedEncoder(arithmetic.encoder(stage.seqTransEncoder), arithmetic.attention_dtype)
+    for stage, encoder in zip((twin.root_model, twin.body_model), _encoders(twin), strict=True):
+        stage.seqTransEncoder = _ConvertedEncoder(arithmetic.fast(encoder), arithmetic.attention_dtype)
     # The root's output stays float32, since its differences are multiplied by 95 on their way to the body.
     for name in ("root_model.input_linear", "body_model.input_linear", "body_model.output_linear"):
         if arithmetic.rounds_edges:
@@ -142,3 +164,7 @@ def converted(denoiser: Denoiser, arithmetic: Arithmetic) -> Denoiser:
                 name, RoundedLinear(cast(nn.Linear, twin.get_submodule(name)), arithmetic.attention_dtype)
             )
     return twin
+
+
+def _encoders(denoiser: Denoiser) -> list[Encoder]:
+    return [module for module in denoiser.modules() if isinstance(module, Encoder)]

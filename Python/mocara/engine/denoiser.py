@@ -111,6 +111,9 @@ class Context(NamedTuple):
     lengths: Tensor | None  # [B]; frames past a row's length are padding, and None means that there is none
     key_bias: Tensor | None  # [B, 1, 1, tokens], which hides the padding
 
+    def pinned(self, noisy: Tensor) -> Tensor:
+        return torch.where(self.mask, self.observed, noisy)
+
 
 class Denoiser(nn.Module):
     root_mean: Tensor
@@ -167,11 +170,16 @@ class Denoiser(nn.Module):
 
     def predict(self, noisy: Tensor, context: Context, time_tokens: Tensor) -> Tensor:
         """The part of `forward` that each step of sampling repeats."""
-        frames = torch.where(context.mask, context.observed, noisy)
-        shown, tokens = context.mask.to(frames.dtype), context.fixed_tokens
-        root = self.root_model(torch.cat([frames, shown], dim=-1), tokens[0], time_tokens[0], context.key_bias)
-        body_input = torch.cat([self.local_root(root, context.lengths), frames[..., features.BODY], shown], dim=-1)
-        return torch.cat([root, self.body_model(body_input, tokens[1], time_tokens[1], context.key_bias)], dim=-1)
+        root = self.predict_root(noisy, context, time_tokens[0])
+        return torch.cat([root, self.predict_body(noisy, root, context, time_tokens[1])], dim=-1)
+
+    def predict_root(self, noisy: Tensor, context: Context, time_token: Tensor) -> Tensor:
+        frames = torch.cat([context.pinned(noisy), context.mask], dim=-1)
+        return self.root_model(frames, context.fixed_tokens[0], time_token, context.key_bias)
+
+    def predict_body(self, noisy: Tensor, root: Tensor, context: Context, time_token: Tensor) -> Tensor:
+        parts = [self.local_root(root, context.lengths), context.pinned(noisy)[..., features.BODY], context.mask]
+        return self.body_model(torch.cat(parts, dim=-1), context.fixed_tokens[1], time_token, context.key_bias)
 
     def local_root(self, root: Tensor, lengths: Tensor | None) -> Tensor:
         """Normalised local root `[B, T, 4]` from the normalised global root `[B, T, 5]`."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from mocara.authoring.request import ArithmeticName
 from mocara.authoring.verdict import Verdict
 from mocara.engine import features
 from mocara.engine.checkpoint import load_checkpoint
-from mocara.engine.device import chosen_device
+from mocara.engine.device import chosen_device, give_back_memory
 from mocara.engine.guidance import Guidance
 from mocara.engine.plan import Plan
 from mocara.engine.sampler import Sampler
@@ -36,7 +36,6 @@ class MotionModel:
         self.files = files
         self.device = chosen_device()
         self._weights_stamp = self._stamp()
-        self._sampler = Sampler(load_checkpoint(files.folders["model"], self.device).denoiser)
         self._segments: dict[bytes, Floats] = {}
         draft = load_manifest().models.get(DRAFT)
         self.draft = draft is not None and draft.digest == files.digest  # by content, so a copy is still called one
@@ -47,6 +46,19 @@ class MotionModel:
         # A verdict holds for these weights, this kind of GPU, these kernels and this code.
         subject = repr((files.digest, self.device_name, torch.__version__, __version__))
         self._verdict_path = cache_dir() / "verdicts" / f"{hashlib.sha256(subject.encode()).hexdigest()[:32]}.json"
+        self._held: Sampler | None = None
+        self._rehearsal: Generator[None, None, None] | None = None
+        self._sampler(self.verified_arithmetic)
+
+    def _sampler(self, arithmetic: ArithmeticName) -> Sampler:
+        """Only one arithmetic's weights are held, so another reads the file again."""
+        if self._held is None or self._held.arithmetic != arithmetic:
+            if self._rehearsal:
+                self._rehearsal.close()
+            self._held = None
+            give_back_memory()
+            self._held = Sampler(load_checkpoint(self.files.folders["model"], self.device).denoiser, arithmetic)
+        return self._held
 
     @property
     def verified_arithmetic(self) -> ArithmeticName:
@@ -74,22 +86,26 @@ class MotionModel:
     def sample(self, plan: Plan, seed: int, on_step: Callable[[float], None]) -> tuple[Clip, ArithmeticName]:
         """The network's raw take on SOMA30, and its arithmetic: float32 if the plan's overflowed."""
         try:
-            return features.decode(sample_features(self._sampler, plan, seed, on_step, self._segments)), plan.arithmetic
+            sampled = sample_features(self._sampler(plan.arithmetic), plan, seed, on_step, self._segments)
+            return features.decode(sampled), plan.arithmetic
         except NotFiniteError:
             if plan.arithmetic == "float32":
                 raise
             log.warning("%s overflowed with seed %d, so the take is made again in float32", plan.arithmetic, seed)
-            return self.sample(replace(plan, arithmetic="float32"), seed, on_step)
         finally:
             while len(self._segments) > _REMEMBERED_SEGMENTS:
                 del self._segments[next(iter(self._segments))]
+        # Outside the handler, whose traceback holds the other weights.
+        return self.sample(replace(plan, arithmetic="float32"), seed, on_step)
 
     def forget(self) -> None:
         """The next take is computed whole, with no segment of an earlier one."""
         self._segments.clear()
 
     def rehearse(self) -> Iterator[None]:
-        return self._sampler.rehearse(self.verified_arithmetic)
+        """Of the verified arithmetic. It ends if a request needs another, so as not to hold both."""
+        self._rehearsal = self._sampler(self.verified_arithmetic).rehearse()
+        yield from self._rehearsal
 
     def verify(self, embeddings: Floats, on_progress: Callable[[float], None]) -> Verdict:
         """Try each arithmetic, and use the fastest that passes from now on."""

@@ -1,22 +1,24 @@
 """DDIM sampling of one segment. The CPU calls `step`; CUDA replays a graph captured from the same function."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mocara.authoring.request import ArithmeticName
 from mocara.engine import features
-from mocara.engine.arithmetic import ARITHMETICS, converted
+from mocara.engine.arithmetic import ARITHMETICS, convert
 from mocara.engine.denoiser import Denoiser
-from mocara.engine.graphs import StepGraphs
+from mocara.engine.graphs import Step, StepGraphs
 from mocara.engine.guidance import Guidance
 from mocara.engine.plan import MAX_PASS_FRAMES, Plan
-from mocara.engine.schedule import ddim_table, preview_timesteps
-from mocara.engine.step import StepState, step
+from mocara.engine.schedule import ddim_table, overlapped_steps, preview_timesteps
+from mocara.engine.step import StepState, overlapped_step, put_root_ahead, step
 from mocara.motion.arrays import Floats
 
 # Graphs have fixed shapes, so lengths are padded until the token count is a multiple of this.
@@ -32,38 +34,37 @@ class Conditions:
     first_heading_rad: float
 
 
-@dataclass(frozen=True, eq=False)
-class _Prepared:
-    arithmetic: str
-    denoiser: Denoiser
-    graphs: StepGraphs | None
-
-
 class Sampler:
-    """Samples with one denoiser, on the device that holds it. Not for use by two threads at once."""
+    """Samples in one arithmetic, on the device that holds the denoiser. Not for use by two threads at once."""
 
-    def __init__(self, denoiser: Denoiser) -> None:
-        self.denoiser = denoiser
+    def __init__(self, denoiser: Denoiser, arithmetic: ArithmeticName = "float32") -> None:
+        """Another arithmetic than float32 rounds `denoiser`'s weights for good."""
+        self.denoiser, self.arithmetic = denoiser, arithmetic
         self.device = denoiser.root_mean.device
         self._cuda = self.device.type == "cuda"
-        self._prepared: _Prepared | None = None
+        self._rules = rules = ARITHMETICS.get(arithmetic)
+        self._fast = convert(denoiser, rules) if rules else denoiser
+        self._kinds = (step, overlapped_step) if rules and rules.overlaps else (step,)
 
     @torch.inference_mode()
     def states(self, noise: Tensor, conditions: Conditions, plan: Plan) -> Iterator[Tensor]:
         """Yield the normalised frames `[T, 369]` after each step. The next step overwrites them."""
-        prepared = self._prepare(plan.arithmetic)
         state = self._initial_state(noise, conditions, plan.guidance)
-        advance = partial(step, prepared.denoiser, state)
-        if prepared.graphs:
-            state, graph = prepared.graphs.bind(state)
-            advance = partial(graph.replay)
-        float32_steps = ARITHMETICS[plan.arithmetic].float32_steps if plan.arithmetic != "float32" else 0
-        fast_steps = plan.steps - (min(float32_steps, 1) if plan.preview_of else float32_steps)
+        if self._cuda:
+            state = self._graphs.bind(state)
+        careful_steps = self._rules.careful_steps if self._rules else 0
+        fast_steps = plan.steps - (min(careful_steps, 1) if plan.preview_of else careful_steps)
+        overlapped = overlapped_steps(plan.steps) if overlapped_step in self._kinds else range(0)
         previous_step = torch.cuda.Event() if self._cuda else None
-        for count, schedule_row in enumerate(self._schedule(plan)):
+        schedule, width = self._schedule(plan), self.denoiser.config.width
+        for count, schedule_row in enumerate(schedule):
             state.schedule_row.copy_(schedule_row)
+            if count in overlapped:
+                if count == overlapped.start:
+                    put_root_ahead(self._fast, state)
+                state.schedule_row[:width].copy_(schedule[count + 1, :width])
             if count < fast_steps:
-                advance()
+                self._run(overlapped_step if count in overlapped else step, state)
             else:  # slow enough to keep the GPU busy without a graph
                 step(self.denoiser, state)
             if previous_step:  # One step ahead keeps the GPU fed, while progress and cancelling stay true to it.
@@ -72,11 +73,15 @@ class Sampler:
             yield state.noisy[: len(noise)]
 
     @torch.inference_mode()
-    def rehearse(self, arithmetic: str) -> Iterator[None]:
+    def rehearse(self) -> Generator[None, None, None]:
         """Capture the graphs of all lengths, yielding after each, so that no request has to wait for one."""
         for frame_count in range(MAX_PASS_FRAMES, 0, -_BUCKET_TOKENS) if self._cuda else ():
-            for pinned in (False, True):
-                self._rehearse(arithmetic, self._blank_state(frame_count, pinned))
+            for pinned, kind in product((False, True), self._kinds):
+                bound = self._graphs.bind(self._blank_state(frame_count, pinned))
+                for _ in range(2):  # the first replay uploads it
+                    self._graphs.run(kind, bound)
+                if kind is step:
+                    step(self.denoiser, bound)  # loads the kernels of the last steps
                 yield
 
     def padded_frame_count(self, frame_count: int) -> int:
@@ -84,25 +89,22 @@ class Sampler:
             return frame_count
         return frame_count + -(self.denoiser.config.text_slots + 2 + frame_count) % _BUCKET_TOKENS
 
-    def _rehearse(self, arithmetic: str, state: StepState) -> None:
-        if graphs := self._prepare(arithmetic).graphs:
-            bound, graph = graphs.bind(state)
-            graph.replay()  # the first replay uploads it
-            step(self.denoiser, bound)  # loads the kernels of the last steps
+    @cached_property
+    def _graphs(self) -> StepGraphs:
+        graphs = StepGraphs(self._fast, largest := self._blank_state(MAX_PASS_FRAMES, pinned=True))
+        for kind in self._kinds:  # first, so that smaller graphs fit into the scratch memory that these leave
+            graphs.run(kind, graphs.bind(largest))
+        return graphs
 
-    def _prepare(self, arithmetic: str) -> _Prepared:
-        if self._prepared is None or self._prepared.arithmetic != arithmetic:
-            self._prepared = None  # only one converted copy of the weights exists at a time
-            torch.cuda.empty_cache()
-            denoiser = self.denoiser if arithmetic == "float32" else converted(self.denoiser, ARITHMETICS[arithmetic])
-            graphs = StepGraphs(denoiser, self._blank_state(MAX_PASS_FRAMES, pinned=True)) if self._cuda else None
-            self._prepared = _Prepared(arithmetic, denoiser, graphs)
-        return self._prepared
+    def _run(self, kind: Step, state: StepState) -> None:
+        if self._cuda:
+            self._graphs.run(kind, state)
+        else:
+            kind(self._fast, state)
 
     def _schedule(self, plan: Plan) -> Tensor:
         """A `StepState.schedule_row` for each step."""
-        visited = preview_timesteps(plan.steps, plan.preview_of)
-        table = torch.from_numpy(ddim_table(visited)).to(self.device)
+        table = torch.from_numpy(ddim_table(preview_timesteps(plan.steps, plan.preview_of))).to(self.device)
         return torch.cat([*self.denoiser.time_tokens(table[:, 0]), table[:, 1:]], dim=1)
 
     def _blank_state(self, frame_count: int, pinned: bool) -> StepState:
@@ -127,4 +129,5 @@ class Sampler:
         )
         schedule_row = torch.zeros(2 * self.denoiser.config.width + 2, device=self.device)
         weights = tensor([row.weight for row in rows])[:, None, None]
-        return StepState(functional.pad(tensor(noise), padding), schedule_row, weights, context)
+        predictions = torch.zeros(context.mask.shape, device=self.device)
+        return StepState(functional.pad(tensor(noise), padding), predictions, schedule_row, weights, context)

@@ -20,11 +20,16 @@ def timesteps(steps: int) -> Ints:
 
 
 def preview_timesteps(steps: int, full_steps: int) -> Ints:
-    """The full take's own first steps, which decide what happens in it, and then ever longer strides over its others."""
+    """The full take's own first steps, which decide what happens, and then ever longer strides over its others."""
     if steps >= full_steps:
         return timesteps(steps)
     from_the_top = np.maximum(np.round(np.geomspace(1, full_steps, steps)).astype(np.int64) - 1, np.arange(steps))
     return timesteps(full_steps)[::-1][from_the_top][::-1]
+
+
+def overlapped_steps(steps: int) -> range:
+    """Those that change a take least: not the first, which decide it, the last, or any longer than `verify` tries."""
+    return range(steps * 8 // 100, steps * 97 // 100) if steps >= 100 else range(0)
 
 
 def ddim_table(visited: Ints) -> Floats:

@@ -45,7 +45,7 @@ def sample_features(
         observed, heading_rad, origin_xz_m = _continuation(lead_in, pinned[start:end], plan.first_heading_rad)
         conditions = Conditions(segment.text, statistics.normalise(observed), heading_rad)
         noise = torch.randn((len(observed), features.WIDTH), generator=generator)
-        key = _key(noise, conditions, plan)
+        key = _key(noise, conditions, plan, sampler.arithmetic)
         if (normalised := remembered.get(key)) is None:
             for done, state in enumerate(sampler.states(noise, conditions, plan), 1):  # noqa: B007
                 on_step((start + segment.frame_count * done / plan.steps) / total)
@@ -64,9 +64,9 @@ def sample_features(
     return take
 
 
-def _key(noise: torch.Tensor, conditions: Conditions, plan: Plan) -> bytes:
+def _key(noise: torch.Tensor, conditions: Conditions, plan: Plan, arithmetic: str) -> bytes:
     """A digest of all that decides a segment, which through its lead-in includes all that came before it."""
-    settings = plan.guidance, plan.steps, plan.preview_of, plan.arithmetic, conditions.first_heading_rad
+    settings = plan.guidance, plan.steps, plan.preview_of, arithmetic, conditions.first_heading_rad
     digest = hashlib.sha256(repr(settings).encode())
     for array in (noise.numpy(), conditions.text, conditions.observed):
         digest.update(array.astype(np.float32).tobytes())

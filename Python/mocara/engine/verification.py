@@ -32,28 +32,28 @@ PROMPTS = (
 )
 MAX_VERIFIED_GUIDANCE = 3.0  # guidance multiplies rounding errors too
 _FRAMES = 120
-_TIMED_STEPS = 8
+_TIMED_STEPS = 20
 
 
 def try_arithmetics(
-    sampler: Sampler, embeddings: Floats, on_progress: Callable[[float], None], steps: int = 100
+    sampler_of: Callable[[ArithmeticName], Sampler],
+    embeddings: Floats,
+    on_progress: Callable[[float], None],
+    steps: int = 100,
 ) -> list[Trial]:
     """A trial of each arithmetic. One that is no faster here is not worth judging. `embeddings` are of `PROMPTS`."""
     guidances = cycle([Guidance(), Guidance("separated", MAX_VERIFIED_GUIDANCE, MAX_VERIFIED_GUIDANCE)])
     plans = [Plan([Segment(text, _FRAMES)], guidance=next(guidances), steps=steps) for text in embeddings]
     names = cast(list[ArithmeticName], list(ARITHMETICS))
-    float32_s = _seconds_per_step(sampler, plans[0])
-    trials = [
-        Trial(arithmetic=name, speed=float32_s / _seconds_per_step(sampler, replace(plans[0], arithmetic=name)))
-        for name in names
-    ]
+    float32_s = _seconds_per_step(sampler_of("float32"), plans[0])
+    trials = [Trial(arithmetic=name, speed=float32_s / _seconds_per_step(sampler_of(name), plans[0])) for name in names]
     total, done = 2 * len(plans) * (1 + sum(trial.faster for trial in trials)), 0
 
     def takes(plans: Sequence[Plan], arithmetic: ArithmeticName, first_seed: int) -> list[Clip]:
         nonlocal done
         clips = []
         for seed, plan in enumerate(plans, first_seed):
-            sampled = sample_features(sampler, replace(plan, arithmetic=arithmetic), seed, report)
+            sampled = sample_features(sampler_of(arithmetic), plan, seed, report)
             clips.append(features.decode(sampled))
             done += 1
         return clips
@@ -131,7 +131,7 @@ class _TimedError(Exception):
 
 
 def _seconds_per_step(sampler: Sampler, plan: Plan) -> float:
-    """From the first few steps, leaving out those that prepare the arithmetic."""
+    """From the later half of a few steps, since the first ones prepare the arithmetic and are not overlapped."""
     times: list[float] = []
 
     def note(_: float) -> None:
@@ -141,4 +141,4 @@ def _seconds_per_step(sampler: Sampler, plan: Plan) -> float:
 
     with suppress(_TimedError):
         sample_features(sampler, replace(plan, steps=100), 0, note)
-    return float(np.median(np.diff(times[1:])))
+    return float(np.median(np.diff(times[len(times) // 2 :])))

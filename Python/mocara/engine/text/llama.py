@@ -14,11 +14,12 @@ from transformers.models.llama.modeling_llama import LlamaDecoderLayer, LlamaRMS
 
 from mocara.engine.text.batches import Batch
 from mocara.engine.text.reading import Shapes, check_tensors, reading
-from mocara.engine.text.weight_stream import Groups, LoadedLayer, Stored, WeightStream, read_rows, stored_tensors
+from mocara.engine.text.weight_stream import Groups, Layer, Stored, WeightStream, read_rows, stored_tensors
 
 _EMBEDDINGS = "model.embed_tokens.weight"
 _FINAL_NORM = "model.norm.weight"
 _CONVERTED_NUMBERS = {"cuda": 2**24, "cpu": 2**21}  # on the CPU, few enough to stay in its cache
+_MOST_UPLOADS = 2  # of one layer. For more batches than this, it is worth its 0.45 GB on the GPU
 _LORA_VARIANTS = ("use_rslora", "use_dora", "fan_in_fan_out", "rank_pattern", "alpha_pattern")
 
 
@@ -74,12 +75,12 @@ class StreamedLlama:
         linears = {name: _AdaptedLinear(name, self._scales) for name in _projections(layer)}
         for name, linear in linears.items():
             layer.set_submodule(name, linear)
-        with closing(self._weights.layers()) as stream:
+        with closing(self._weights.layers(whole=len(batches) > _MOST_UPLOADS)) as stream:
             for index, weights in enumerate(stream):
                 for linear in linears.values():
                     linear.layer = weights
                 for name, norm in _norms(layer).items():
-                    norm.weight = nn.Parameter(weights[name][0].to(self._dtype), requires_grad=False)
+                    norm.weight = nn.Parameter(weights[name][0].to(self._device, self._dtype), requires_grad=False)
                 for place, mask in enumerate(masks):
                     on_progress((index + place / len(masks)) / config.num_hidden_layers)
                     tokens = mask.shape[-1]
@@ -110,19 +111,23 @@ class StreamedLlama:
 class _AdaptedLinear(nn.Module):
     """A projection with the adapters beside it in float32. Merging them in costs more than a prompt does."""
 
-    layer: LoadedLayer
+    layer: Layer
 
     def __init__(self, name: str, scales: Sequence[float]) -> None:
         super().__init__()
         self._name, self._scales = name, scales
 
     def forward(self, x: Tensor) -> Tensor:
+        def here(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+            return tensor.to(x.device, non_blocking=True).to(dtype)
+
         weight, *factors = self.layer[self._name]
-        # Converted a few rows at a time, since a whole layer in float32 would double the memory.
+        # A few rows at a time, so that the GPU never holds a whole weight, let alone one in float32.
         pieces = weight.split(max(_CONVERTED_NUMBERS[x.device.type] // weight.shape[1], 1))
-        result = torch.cat([functional.linear(x, piece.to(x.dtype)) for piece in pieces], dim=-1).float()
+        result = torch.cat([functional.linear(x, here(piece, x.dtype)) for piece in pieces], dim=-1).float()
+        factors = [here(factor, torch.float32) for factor in factors]
         for scale, down, up in zip(self._scales, factors[::2], factors[1::2], strict=True):
-            result.flatten(0, -2).addmm_(x.flatten(0, -2).float() @ down.float().T, up.float().T, alpha=scale)
+            result.flatten(0, -2).addmm_(x.flatten(0, -2).float() @ down.T, up.T, alpha=scale)
         return result.to(x.dtype)
 
 

@@ -50,32 +50,8 @@ def read_rows(stored: Stored, rows: Sequence[int]) -> Tensor:
     return found
 
 
-Groups = Mapping[str, Sequence[Stored]]  # a layer's tensors, in groups that are used together, in their order of use
-
-
-class LoadedLayer:
-    """A layer's tensors in their stored types, packed in one buffer."""
-
-    def __init__(self, groups: Groups, buffer: Tensor) -> None:
-        self.spans: dict[str, slice] = {}
-        self.arrived: dict[str, torch.cuda.Event] = {}
-        self.bytes: dict[str, list[Tensor]] = {}
-        self._groups, end = groups, 0
-        for name, group in groups.items():
-            start, self.bytes[name] = end, []
-            for stored in group:
-                self.bytes[name].append(buffer[end : end + stored.size])
-                end += _padded(stored.size)
-            self.spans[name] = slice(start, end)
-
-    def __getitem__(self, name: str) -> list[Tensor]:
-        """A group's tensors. Work on them waits, on the GPU, until they have arrived."""
-        if event := self.arrived.pop(name, None):
-            event.wait(torch.cuda.current_stream(self.bytes[name][0].device))
-        return [
-            data.view(each.dtype).view(each.shape)
-            for data, each in zip(self.bytes[name], self._groups[name], strict=True)
-        ]
+Groups = Mapping[str, Sequence[Stored]]  # a layer's tensors, in groups that are used together
+Layer = dict[str, list[Tensor]]  # the same groups, in their stored types
 
 
 class WeightStream:
@@ -85,37 +61,35 @@ class WeightStream:
         self._size = max(sum(_padded(each.size) for group in layer.values() for each in group) for layer in layers)
         self._cuda = device.type == "cuda"
         self._resident_count = resident_bytes // self._size if self._cuda else 0
-        self._resident: list[LoadedLayer] = []
+        self._resident: list[Layer] = []
         self._staging()  # page-locking is slow the first time, and torch keeps the pages for the next
 
-    def layers(self) -> Generator[LoadedLayer, None, None]:
-        """Each layer is valid until the next is asked for."""
+    def layers(self, whole: bool) -> Generator[Layer, None, None]:
+        """Each is valid until the next is asked for. Unless resident or `whole`, its user uploads what it needs."""
         staging, first = self._staging(), len(self._resident)
-        uploads = torch.cuda.Stream(self._device) if self._cuda else None
-        shared: Tensor | None = None
+        shared = torch.empty_like(staging[0], device=self._device) if whole and self._cuda else None
         with ThreadPoolExecutor(_READERS) as readers:
             try:
                 pending = self._read(first, staging[first % 2], readers)
                 yield from self._resident[:first]
                 for index in range(first, len(self._layers)):
-                    if uploads:
-                        uploads.synchronize()  # the other staging buffer has been sent, and is free
+                    self._finish_uploads()  # so that the other staging buffer is free
                     following = self._read(index + 1, staging[(index + 1) % 2], readers)
                     for piece in pending:
                         piece.result()
-                    pending = following
-                    if uploads is None:
-                        yield LoadedLayer(self._layers[index], staging[index % 2])
-                        continue
-                    if shared is None or index <= self._resident_count:
-                        shared = torch.empty(self._size, dtype=torch.uint8, device=self._device)
-                    layer = self._upload(index, staging[index % 2], shared, uploads)
+                    pending, staged = following, staging[index % 2]
                     if index < self._resident_count:
-                        self._resident.append(layer)
-                    yield layer
+                        self._resident.append(_unpacked(self._layers[index], staged.to(self._device)))
+                        yield self._resident[-1]
+                    else:
+                        held = staged if shared is None else shared.copy_(staged, non_blocking=True)
+                        yield _unpacked(self._layers[index], held)
             finally:
-                if uploads:
-                    uploads.synchronize()
+                self._finish_uploads()
+
+    def _finish_uploads(self) -> None:
+        if self._cuda:
+            torch.cuda.current_stream(self._device).synchronize()
 
     def _staging(self) -> list[Tensor]:
         return [torch.empty(self._size, dtype=torch.uint8, pin_memory=self._cuda) for _ in range(2)]
@@ -124,23 +98,21 @@ class WeightStream:
         if index >= len(self._layers):
             return []
         groups = self._layers[index]
-        places = LoadedLayer(groups, buffer).bytes
         return [
-            readers.submit(_read_piece, stored.path, stored.start + offset, data[offset : offset + _PIECE_BYTES])
-            for name, group in groups.items()
-            for stored, data in zip(group, places[name], strict=True)
-            for offset in range(0, stored.size, _PIECE_BYTES)
+            readers.submit(_read_piece, stored.path, stored.start + number * _PIECE_BYTES, piece)
+            for name, tensors in _unpacked(groups, buffer).items()
+            for stored, tensor in zip(groups[name], tensors, strict=True)
+            for number, piece in enumerate(tensor.flatten().view(torch.uint8).split(_PIECE_BYTES))
         ]
 
-    def _upload(self, index: int, staged: Tensor, buffer: Tensor, uploads: torch.cuda.Stream) -> LoadedLayer:
-        """Group by group, so that arithmetic on the first overlaps the upload of the rest."""
-        layer = LoadedLayer(self._layers[index], buffer)
-        uploads.wait_stream(torch.cuda.current_stream(self._device))  # the layer before has finished with the buffer
-        with torch.cuda.stream(uploads):
-            for name, span in layer.spans.items():
-                buffer[span].copy_(staged[span], non_blocking=True)
-                layer.arrived[name] = uploads.record_event()
-        return layer
+
+def _unpacked(groups: Groups, buffer: Tensor) -> Layer:
+    layer: Layer = {name: [] for name in groups}
+    for name, group in groups.items():
+        for stored in group:
+            layer[name].append(buffer[: stored.size].view(stored.dtype).view(stored.shape))
+            buffer = buffer[_padded(stored.size) :]
+    return layer
 
 
 def _padded(size: int) -> int:
