@@ -1,6 +1,7 @@
 """Work off the Qt thread, with its answers delivered back on it."""
 
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -31,12 +32,14 @@ class Background(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.closed = False
+        self._posting = threading.Lock()  # Qt crashes if an object is deleted while another thread emits its signal
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def post(self, call: Callable[[], object]) -> None:
         """From any thread."""
-        with suppress(RuntimeError):  # the window is deleted
-            self._posted.emit(call)
+        with self._posting, suppress(RuntimeError):  # as when the window was deleted without being closed
+            if not self.closed:
+                self._posted.emit(call)
 
     def run(
         self,
@@ -60,7 +63,8 @@ class Background(QObject):
         future.add_done_callback(lambda _: self.post(settle))
 
     def close(self) -> None:
-        self.closed = True
+        with self._posting:
+            self.closed = True
 
     def _deliver(self, call: Callable[[], object]) -> None:
         if not self.closed:
