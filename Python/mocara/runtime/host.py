@@ -1,8 +1,6 @@
 """Where Doctor and Setup were started from, which decides whose packages they look after."""
 
 import json
-import os
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,8 +10,7 @@ from typing import Any
 from mocara.runtime import environment
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.manifest import DRAFT
-from mocara.runtime.paths import PACKAGE_DIR
-from mocara.runtime.processes import run_process
+from mocara.runtime.processes import module_command, run_process
 
 
 @dataclass(frozen=True)
@@ -49,10 +46,8 @@ class Host:
                     raise (InputError if report.get("bad_input") else MocaraError)(report["error"])
                 on_report(report)
 
-        search_path = [str(PACKAGE_DIR.parent), "" if self.base_python else os.environ.get("PYTHONPATH", "")]
-        variables = {"PYTHONPATH": os.pathsep.join(filter(None, search_path))}
-        command: list[str | Path] = [self.worker_python or sys.executable, "-P", "-m", module, *arguments]
-        result = run_process(command, on_line, extra_environment=variables, timeout_s=timeout_s)
+        command, variables = module_command(module, self.worker_python)
+        result = run_process([*command, *arguments], on_line, extra_environment=variables, timeout_s=timeout_s)
         if result.returncode:
             last_words = result.stdout.strip().rpartition("\n")[2] if result.returncode == 1 else ""
             cause = last_words[:300].rstrip(".") or f"exit status {result.returncode}"

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +15,7 @@ from mocara.runtime.client import Json, WorkerClient, WorkerUnreachableError
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.files import try_lock
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
-from mocara.runtime.processes import start_process
+from mocara.runtime.processes import module_command, start_process
 from mocara.runtime.settings import DEFAULT_PORT, Settings
 
 EXIT_REFUSED = 2  # its one line of output says why
@@ -187,15 +186,15 @@ def _start(options: WorkerOptions, python: Path | None, package_dir: Path) -> Wo
     """None if another worker came first."""
     log = log_file(options.output_dir)
     log.parent.mkdir(0o700, parents=True, exist_ok=True)
-    search_path = [str(package_dir.parent), "" if python else os.environ.get("PYTHONPATH", "")]
+    command, variables = module_command("mocara.worker", python, package_dir)
     with suppress(OSError):  # a restart must not erase the crash that the user has just been told to look up
         if log.stat().st_size > _MAX_LOG_BYTES:
             log.replace(log.with_suffix(".old.log"))
     with log.open("ab") as log_stream:
         try:
             process = start_process(
-                [python or sys.executable, "-P", "-m", "mocara.worker", options.to_argument()],
-                extra_environment={"PYTHONPATH": os.pathsep.join(filter(None, search_path))},
+                [*command, options.to_argument()],
+                extra_environment=variables,
                 stdin=subprocess.PIPE,
                 stderr=log_stream.fileno(),
             )

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from mocara.runtime.paths import PACKAGE_DIR
+
 if sys.platform == "win32":
     NO_WINDOW = subprocess.CREATE_NO_WINDOW
 else:
@@ -22,6 +24,14 @@ def child_environment(extra: Mapping[str, str | None] | None = None) -> dict[str
     """Variables for a child Python that finds its own packages and speaks UTF-8. None in `extra` unsets one."""
     changes = {**dict.fromkeys(_EDITOR_ONLY), "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", **(extra or {})}
     return {name: value for name, value in {**os.environ, **changes}.items() if value is not None}
+
+
+def module_command(
+    module: str, python: Path | None, package_dir: Path = PACKAGE_DIR
+) -> tuple[list[str | Path], dict[str, str]]:
+    """The arguments and variables that run one of Mocara's modules. None is this interpreter, with its search path."""
+    search_path = [str(package_dir.parent), "" if python else os.environ.get("PYTHONPATH", "")]
+    return [python or sys.executable, "-P", "-m", module], {"PYTHONPATH": os.pathsep.join(filter(None, search_path))}
 
 
 def start_process(

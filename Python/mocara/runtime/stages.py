@@ -120,8 +120,7 @@ def _verify(host: Host, model: Bundle, say: Say) -> None:
     tell = _at_intervals(say)
     options = WorkerOptions(cache_dir() / "verify", model=model.name, port=0, shared=False)
     with open_worker(options, host.worker_python) as worker:
-        job_id = worker.client.submit_verification()
-        worker.client.wait(job_id, lambda job: tell(job["stage"], job["progress"]))
+        worker.run("/verify", None, lambda job: tell(job["stage"], job["progress"]))
     say(f"{model.name} is verified")
 
 
