@@ -86,7 +86,7 @@ def _make_set(job: Job, members: list[Member], files: SetFiles) -> list[Path]:
         lead = f"{member.name}, {number} of {len(members)}"
         return replace(job, on_progress=lambda stage, done: job.on_progress(f"{lead}: {stage}", done)).generate(request)
 
-    return list(write_set(members, generate, files))
+    return list(write_set(members, generate, replace(files, foot_planting=job.settings.foot_planting_strength)))
 
 
 def _first(lines: list[str]) -> str:

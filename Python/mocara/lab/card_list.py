@@ -13,7 +13,6 @@ from mocara.lab import theme
 from mocara.lab.background import Background
 from mocara.lab.viewport.thumbnail import thumbnail
 from mocara.motion.formats import read_clip
-from mocara.runtime.errors import MocaraError
 
 _PICTURE_PX = QSize(64, 48)
 _PAD_PX = 3
@@ -68,7 +67,11 @@ class CardList(QListWidget):
         if file not in self.pictures and not self._drawing:
             self._drawing = True
             size_px = (_PICTURE_PX * self.devicePixelRatioF()).toTuple()
-            self._background.run(partial(_draw, file, size_px), partial(self._drawn, file))
+            self._background.run(
+                lambda: thumbnail(read_clip(file), size_px),
+                partial(self._drawn, file),
+                lambda _: self._drawn(file, QImage()),  # opening the take says why
+            )
         return self.pictures.get(file)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -84,13 +87,6 @@ class CardList(QListWidget):
         if len(self.pictures) > _KEPT_PICTURES:
             del self.pictures[next(iter(self.pictures))]
         self.viewport().update()
-
-
-def _draw(file: Path, size_px: tuple[int, int]) -> QImage:
-    try:
-        return thumbnail(read_clip(file), size_px)
-    except MocaraError:  # opening the take says why
-        return QImage()
 
 
 class _CardPainter(QStyledItemDelegate):

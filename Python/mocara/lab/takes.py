@@ -10,8 +10,9 @@ from mocara.lab.context import Context
 from mocara.lab.playback import Playback
 from mocara.lab.posing import Posing
 from mocara.lab.take_ref import OpenTake, TakeRef, open_take
+from mocara.lab.viewport.scene import MAX_TAKES
 from mocara.lab.viewport.take import Take
-from mocara.lab.viewport.widget import MAX_TAKES, Viewport
+from mocara.lab.viewport.widget import Viewport
 from mocara.motion.clip import Clip
 
 _VISITED = 12

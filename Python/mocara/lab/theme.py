@@ -24,6 +24,7 @@ ACCENT_HOVER = "#0e86ff"
 SELECTED_ROW = "#2c3f55"
 SELECTION = "#ffa824"  # a picked bone or key
 PLAYHEAD = "#ff5a4f"
+WAYPOINT = "#d9a8ff"
 SUCCESS = "#8bc24a"
 WARNING = "#ffb800"
 ERROR = "#ff6b61"
@@ -148,6 +149,12 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.setProperty("role", role)
         widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         widget.style().polish(widget)
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from mocara.authoring.sequencer.sections import Section, new_section
@@ -142,6 +142,7 @@ class TrackEditing(QObject):
                 own[entry.label]()
 
         def offer(entries: Sequence[MenuEntry]) -> None:
-            popup_menu([*(MenuEntry("", label, group="Section") for label in own), *entries], chosen, self._window)
+            ours = [MenuEntry("", label, group="Section") for label in own]
+            popup_menu([*ours, *entries], chosen, self._window).setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
         self._context.background.watch(self._context.host.menu(), offer)

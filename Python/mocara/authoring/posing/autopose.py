@@ -13,7 +13,7 @@ from mocara.authoring.posing.edits import Edits, edits_path, write_edits
 from mocara.authoring.posing.refining import pinned_keys
 from mocara.authoring.posing.take import PoseTake, turns_between
 from mocara.authoring.records.record import Candidate, ModelIdentity, Record, candidate_name
-from mocara.authoring.request import MAX_SECONDS, Beat, Request, parse_request
+from mocara.authoring.request import MAX_SECONDS, MIN_SECONDS, Beat, Request, parse_request
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
 from mocara.motion.files.bvh import bvh_bytes
@@ -92,7 +92,7 @@ def _on_soma(take: PoseTake, posed: Clip, frames: Ints) -> Clip:
 def _request(take: PoseTake, edits: Edits) -> Request:
     """The keys become the take's pins, so that finishing on another character, or regenerating, keeps their poses."""
     if take.record is None:
-        seconds = min(max(len(take.clip) / take.clip.fps, 0.2), MAX_SECONDS)
+        seconds = min(max(len(take.clip) / take.clip.fps, MIN_SECONDS), MAX_SECONDS)
         return Request(segments=[Beat(prompt="A clip from a file", duration=seconds)], seed=0)
     body = take.record.request.model_dump(mode="json") | {"seed": _original(take).seed, "candidate_count": 1}
     if take.generated and take.record.request.travel is None:  # a loop of a given speed can have no pins

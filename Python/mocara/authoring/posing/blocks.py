@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from mocara.authoring.posing.keys import clamp
-from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS
+from mocara.authoring.request import FRAMES_PER_SECOND, MAX_SECONDS, MIN_SECONDS
 from mocara.authoring.sequencer.sections import Section
 
-SHORTEST_BEAT_FRAMES = 6
+SHORTEST_BEAT_FRAMES = round(MIN_SECONDS * FRAMES_PER_SECOND)
 _FAR = 2**31
 
 Blocks = tuple[Section, ...]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import cast
 
-from mocara.authoring.request import MAX_CANDIDATES, MAX_SECONDS, SEED_COUNT
+from mocara.authoring.request import MAX_CANDIDATES, MAX_SECONDS, MIN_SECONDS, SEED_COUNT
 from mocara.motion.hand_poses import HAND_POSES, HandPose
 
 MAX_NAME = 80  # with the folders above it, Windows' 260 characters are soon reached
@@ -46,8 +46,8 @@ def seconds(cell: str) -> float:
     """`1,500` is a second and a half, as no take lasts 1500."""
     typed = re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?\s*(?:s|secs?|seconds?)?", _plain(cell))
     value = float(typed[1].replace(",", ".") + (typed[2] or "")) if typed else 0.0
-    if not 0.2 <= value <= MAX_SECONDS:
-        raise ValueError(f"must be a number from 0.2 to {MAX_SECONDS}")
+    if not MIN_SECONDS <= value <= MAX_SECONDS:
+        raise ValueError(f"must be a number from {MIN_SECONDS} to {MAX_SECONDS}")
     return value
 
 

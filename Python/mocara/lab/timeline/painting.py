@@ -13,7 +13,6 @@ from mocara.lab.timeline.content import ANIMATION_LANE
 from mocara.lab.timeline.layout import BLOCKS_PX, GUTTER_PX, LANE_PX, LANES_TOP_PX, RULER_PX, Layout
 
 _BLOCK_COLOURS = ("#34577f", "#2f6b6b")
-_WAYPOINT_COLOUR = "#d9a8ff"  # as on the floor
 _TICK_STEPS = (1, 2, 5, 10, 30, 60, 150, 300, 600, 1500, 3000, 9000, 30_000, 90_000)
 _LABEL_EVERY_PX, _TICK_EVERY_PX = 56, 7
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -64,12 +63,6 @@ def _clip_to(painter: QPainter, layout: Layout, top_px: int) -> None:
     painter.setClipRect(GUTTER_PX, top_px, layout.width_px, layout.height_px)
 
 
-def _shade(colour: str, opacity: float) -> QColor:
-    shaded = QColor(colour)
-    shaded.setAlphaF(opacity)
-    return shaded
-
-
 def _lanes(painter: QPainter, layout: Layout) -> None:
     content, width_px = layout.content, layout.width_px
     painter.fillRect(0, 0, GUTTER_PX, layout.height_px, theme.PANEL)
@@ -77,7 +70,7 @@ def _lanes(painter: QPainter, layout: Layout) -> None:
         top_px, chosen = layout.lane_top_px(place), lane.bone is not None and lane.bone == content.selected_bone
         if chosen:
             painter.fillRect(0, top_px, GUTTER_PX, LANE_PX, theme.SELECTED_ROW)
-            painter.fillRect(GUTTER_PX, top_px, width_px, LANE_PX, _shade(theme.SELECTED_ROW, 0.35))
+            painter.fillRect(GUTTER_PX, top_px, width_px, LANE_PX, theme.faded(theme.SELECTED_ROW, 0.35))
         painter.fillRect(0, top_px + LANE_PX - 1, width_px, 1, theme.BACKGROUND)
         painter.setPen(theme.TEXT_BRIGHT if chosen else theme.TEXT_DIM)
         label = painter.fontMetrics().elidedText(lane.label, Qt.TextElideMode.ElideMiddle, GUTTER_PX - 12)
@@ -96,7 +89,7 @@ def _lanes(painter: QPainter, layout: Layout) -> None:
     end_px = layout.frame_px(content.playable_frames)
     for left_px, right_px in ((0, layout.zero_px), (end_px, width_px)):  # where the playhead cannot go
         if right_px > left_px:
-            painter.fillRect(QRectF(left_px, 0, right_px - left_px, layout.height_px), _shade(theme.INPUT, 0.75))
+            painter.fillRect(QRectF(left_px, 0, right_px - left_px, layout.height_px), theme.faded(theme.INPUT, 0.75))
 
 
 def _tick_steps(layout: Layout) -> tuple[int, int]:
@@ -131,10 +124,10 @@ def _ruler(painter: QPainter, layout: Layout) -> None:
             painter.fillRect(x_px, RULER_PX - 4, 1, 4, theme.HOVER)
         else:
             painter.fillRect(x_px, 5, 1, RULER_PX - 5, theme.HOVER)
-            painter.fillRect(x_px, RULER_PX, 1, layout.height_px, _shade(theme.TEXT, 0.06))
+            painter.fillRect(x_px, RULER_PX, 1, layout.height_px, theme.faded(theme.TEXT, 0.06))
     if sequence := content.sequence:  # as Sequencer marks its playback range
         for frame, colour in ((sequence.first, theme.SUCCESS), (sequence.last, theme.ERROR)):
-            painter.fillRect(round(layout.x_px(content.block_s(frame))), 0, 2, LANES_TOP_PX, _shade(colour, 0.7))
+            painter.fillRect(round(layout.x_px(content.block_s(frame))), 0, 2, LANES_TOP_PX, theme.faded(colour, 0.7))
 
 
 def _block(painter: QPainter, layout: Layout, index: int) -> None:
@@ -153,11 +146,13 @@ def _block(painter: QPainter, layout: Layout, index: int) -> None:
     painter.drawRoundedRect(rect, 3, 3)
     if rect.width() < 24:
         return
-    painter.fillRect(QRectF(rect.right() - 4, rect.top() + 6, 1, rect.height() - 12), _shade(theme.TEXT_BRIGHT, 0.4))
+    painter.fillRect(
+        QRectF(rect.right() - 4, rect.top() + 6, 1, rect.height() - 12), theme.faded(theme.TEXT_BRIGHT, 0.4)
+    )
     inside, metrics = rect.adjusted(8, 0, -10, 0), painter.fontMetrics()
     if inside.width() > 110:
         seconds = f"{(block.end - block.start) / content.block_fps:.2f}".rstrip("0").rstrip(".") + " s"
-        painter.setPen(_shade(theme.TEXT_BRIGHT, 0.6))
+        painter.setPen(theme.faded(theme.TEXT_BRIGHT, 0.6))
         painter.drawText(inside, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, seconds)
         inside.adjust(0, 0, -metrics.horizontalAdvance(seconds) - 8, 0)
     painter.setPen(theme.TEXT_BRIGHT if text else theme.TEXT_DIM)
@@ -169,10 +164,10 @@ def _block(painter: QPainter, layout: Layout, index: int) -> None:
 def _waypoints(painter: QPainter, layout: Layout) -> None:
     points = [layout.waypoint_point(index) for index in range(len(layout.content.waypoints))]
     if points:
-        painter.setPen(QPen(_shade(_WAYPOINT_COLOUR, 0.45), 2))
+        painter.setPen(QPen(theme.faded(theme.WAYPOINT, 0.45), 2))
         painter.drawLine(QPointF(layout.zero_px, points[0].y()), points[-1])
         painter.setPen(theme.RECESSED)
-        painter.setBrush(QColor(_WAYPOINT_COLOUR))
+        painter.setBrush(QColor(theme.WAYPOINT))
         for point in points:
             painter.drawEllipse(point, 5, 5)
 
@@ -189,8 +184,8 @@ def _key(painter: QPainter, layout: Layout, key: PoseKey, lane: int, *, selected
     eases.lineTo(held_px, top_px)
     eases.cubicTo(held_px + out_px, top_px, end_px - out_px, bottom_px, end_px, bottom_px)
     height_px = bottom_px - top_px
-    painter.fillRect(QRectF(start_px, top_px, end_px - start_px, height_px), _shade(colour, 0.12))
-    painter.fillPath(eases, _shade(colour, 0.35))
+    painter.fillRect(QRectF(start_px, top_px, end_px - start_px, height_px), theme.faded(colour, 0.12))
+    painter.fillPath(eases, theme.faded(colour, 0.35))
     painter.fillRect(QRectF(line_px, top_px, max(held_px - line_px, 2), height_px), colour)
     painter.fillRect(QRectF(round(line_px), top_px - 1, 1, height_px + 2), theme.TEXT_BRIGHT)
     if selected:

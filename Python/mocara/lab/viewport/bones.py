@@ -16,7 +16,7 @@ from mocara.lab.viewport.take import Posed
 from mocara.motion.arrays import Ints
 from mocara.motion.skeleton import Skeleton
 
-_LINK = paths.faded(theme.INPUT, 0.75)
+_LINK = theme.faded(theme.INPUT, 0.75)
 _REACH_PX = 8
 _DOT_PX, _SPRITE_PX = 3.2, 12
 
@@ -55,7 +55,7 @@ class Bones:
 
     def paint(self, painter: QPainter, lens: Lens, posed: Posed) -> None:
         faint_px, links_px = (lens.project_lines(posed.positions_m[each]) for each in (self._faint_links, self._links))
-        paths.hairline(painter, paths.polylines(faint_px)[0], paths.faded(theme.TEXT, 0.3))
+        paths.hairline(painter, paths.polylines(faint_px)[0], theme.faded(theme.TEXT, 0.3))
         paths.wide_lines(painter, links_px, 2, _LINK)
         for colour, joints in self._dots.items():
             paint_dots(painter, lens, posed, joints, colour or theme.TEXT, _DOT_PX if colour else 1.8)

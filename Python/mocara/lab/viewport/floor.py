@@ -15,8 +15,8 @@ _GLOW = (0.0, "#4d515a"), (0.3, "#3e424a"), (0.65, "#282a30"), (1.0, "#1b1c20")
 _GRID = "#c4ccdc"
 _RINGS = np.array([0, 0.3, 0.45, 0.58, 0.7, 0.85, 1])[:, None]  # shares of the radius at which the grid fades a step
 _PENS = [
-    *(QPen(paths.faded(_GRID, opacity), 0) for opacity in (0.19, 0.15, 0.11, 0.075, 0.045, 0.02)),
-    *(QPen(paths.faded(axis, 0.7), 0) for axis in (theme.AXIS_X, theme.AXIS_Y)),
+    *(QPen(theme.faded(_GRID, opacity), 0) for opacity in (0.19, 0.15, 0.11, 0.075, 0.045, 0.02)),
+    *(QPen(theme.faded(axis, 0.7), 0) for axis in (theme.AXIS_X, theme.AXIS_Y)),
 ]
 _LINES = np.arange(-10, 12)  # of the grid, each way
 _ACROSS = np.repeat([(1, 0, 0), (0, 0, 1)], len(_LINES), axis=0)

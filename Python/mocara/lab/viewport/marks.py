@@ -16,7 +16,6 @@ WAYPOINT_PX = 9
 _TRAIL = "#5fe0b0"
 _TRAIL_S = 10  # each way from the playhead
 _TRAIL_POINTS = 48  # likewise
-_WAYPOINT = "#d9a8ff"
 _TURNS_RAD = np.linspace(0, 2 * np.pi, 17)
 _CIRCLE = np.stack([np.cos(_TURNS_RAD), 0 * _TURNS_RAD, np.sin(_TURNS_RAD)], axis=-1)
 
@@ -29,8 +28,8 @@ def paint_trail(painter: QPainter, lens: Lens, take: Take, frame: int) -> None:
     frames = sorted({*grid, frame, grid.stop})
     trail_m = take.hips_m[frames] * (1, 0, 1)
     lines_px, past = lens.project_lines(np.stack([trail_m[:-1], trail_m[1:]], axis=1)), frames.index(frame)
-    paths.wide_lines(painter, lines_px[:past], 2.2, paths.faded(_TRAIL, 0.85))
-    paths.hairline(painter, paths.polylines(lines_px[past:])[0], paths.faded(_TRAIL, 0.5))
+    paths.wide_lines(painter, lines_px[:past], 2.2, theme.faded(_TRAIL, 0.85))
+    paths.hairline(painter, paths.polylines(lines_px[past:])[0], theme.faded(_TRAIL, 0.5))
 
 
 def paint_contacts(painter: QPainter, lens: Lens, take: Take, frame: int, posed: Posed) -> None:
@@ -43,7 +42,7 @@ def paint_contacts(painter: QPainter, lens: Lens, take: Take, frame: int, posed:
     if depths_m.min() > NEAR_M:
         sides = paths.polylines(discs_px, (0, int(planted[:2].sum())))
         for discs, colour in zip(sides, (theme.LEFT, theme.RIGHT), strict=True):
-            painter.fillPath(discs, paths.faded(colour, 0.42))
+            painter.fillPath(discs, theme.faded(colour, 0.42))
 
 
 def on_floor_m(xz_m: Floats) -> Floats:
@@ -53,7 +52,7 @@ def on_floor_m(xz_m: Floats) -> Floats:
 def paint_route(painter: QPainter, lens: Lens, start_m: Floats, waypoints_xz_m: Floats) -> None:
     stops_m = np.vstack([start_m * (1, 0, 1), on_floor_m(waypoints_xz_m)])
     lines_px = lens.project_lines(np.stack([stops_m[:-1], stops_m[1:]], axis=1))
-    paths.wide_lines(painter, lines_px, 1.6, paths.faded(_WAYPOINT, 0.7))
+    paths.wide_lines(painter, lines_px, 1.6, theme.faded(theme.WAYPOINT, 0.7))
 
 
 def paint_waypoints(painter: QPainter, lens: Lens, waypoints_xz_m: Floats, hovered: int | None) -> None:
@@ -61,7 +60,7 @@ def paint_waypoints(painter: QPainter, lens: Lens, waypoints_xz_m: Floats, hover
         if depth_m > NEAR_M:
             box = QRectF(at_px.real - WAYPOINT_PX, at_px.imag - WAYPOINT_PX, 2 * WAYPOINT_PX, 2 * WAYPOINT_PX)
             painter.setPen(QColor(theme.INPUT))
-            painter.setBrush(QColor(theme.TEXT_BRIGHT if index == hovered else _WAYPOINT))
+            painter.setBrush(QColor(theme.TEXT_BRIGHT if index == hovered else theme.WAYPOINT))
             painter.drawEllipse(box)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(index + 1))
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 
 from mocara.lab import theme
-from mocara.lab.viewport import floor, marks, paths
+from mocara.lab.viewport import floor, marks
 from mocara.lab.viewport.bones import paint_dots
 from mocara.lab.viewport.camera import Lens
 from mocara.lab.viewport.scene import Scene
@@ -15,8 +15,8 @@ from mocara.motion.pictures.mannequin import VISOR
 
 _SELECTED_RGB = np.array([255, 200, 36])
 _DIMMED_RGB = np.array([70, 74, 84])
-_GHOST = paths.faded("#bfe3ff", 0.2)
-_CHIP = paths.faded(theme.INPUT, 0.8)
+_GHOST = theme.faded("#bfe3ff", 0.2)
+_CHIP = theme.faded(theme.INPUT, 0.8)
 _GHOST_FROM = 0.003  # in statures: a capsule that has moved less leaves no ghost
 
 

@@ -56,12 +56,6 @@ def hairline(painter: QPainter, path: QPainterPath, colour: QColor) -> None:
     painter.strokePath(path, QPen(colour, 0))
 
 
-def faded(colour: str, opacity: float) -> QColor:
-    made = QColor(colour)
-    made.setAlphaF(opacity)
-    return made
-
-
 def _read(points_px: Pixels, kinds: list[int], starts: Iterable[int]) -> list[QPainterPath]:
     elements = np.empty(points_px.shape, _ELEMENT)
     elements["kind"], elements["at"] = kinds, points_px
