@@ -8,7 +8,8 @@ import unreal
 
 from mocara.editor import assets, log
 from mocara.runtime.errors import InputError
-from mocara.runtime.files import read_json, write_output
+from mocara.runtime.files import write_output
+from mocara.runtime.versions import read_versioned
 
 _VERSION = 1
 _MAX_BYTES = 2**16
@@ -24,8 +25,8 @@ def remember(project_dir: Path, best_first: Iterable[unreal.AnimSequence]) -> No
 
 def find(project_dir: Path) -> unreal.AnimSequence:
     path = _note_path(project_dir)
-    match read_json(path, _MAX_BYTES) if path.is_file() else None:
-        case {"version": version, "sequences": [*paths]} if version == _VERSION:
+    match read_versioned(path, "version", _VERSION, _MAX_BYTES) if path.is_file() else None:
+        case {"sequences": [*paths]}:
             for sequence in (assets.load(unreal.AnimSequence, str(each)) for each in paths):
                 if sequence:
                     return sequence

@@ -69,7 +69,7 @@ def retarget(
         log.warn(f"Falling back to Mocara's own transfer. {explained(error)}")
     with assets.set_aside_on_error(*([sequence] if sequence else [])):
         finished = yield from in_background(
-            lambda _: motion.finished(result, humanoid, settings.foot_planting_strength)
+            lambda _: motion.one_lap(motion.finished(result, humanoid, settings.foot_planting_strength))
         )
     return TargetClip(finished.clip, finished.metrics.pins, sequence, keys)
 
@@ -87,6 +87,7 @@ def write(made: TargetClip, target: Character, path: str, root_motion: bool) -> 
     with building as sequence:
         fps, before = animation.frame_rate(sequence), made.engine_keys
         clip = yield from in_background(lambda _: resample(made.clip, fps))
+        before = before if before and len(before) == len(clip) else None  # a loop's second lap is cut off
         tracks = yield from in_background(
             lambda _: list(tracks_to_unreal(clip, changed_joints(clip, before), target.scales))
         )

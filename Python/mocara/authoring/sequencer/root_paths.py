@@ -11,6 +11,7 @@ from mocara.authoring.sequencer.stage import Stage, hips_of
 from mocara.motion import soma
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
+from mocara.motion.quality.figures import PinError
 from mocara.retarget.character import Humanoid
 from mocara.runtime.client import Json
 
@@ -29,13 +30,13 @@ class RootPaths:
         self.is_drawn = drawn is not None
         self.constraints = [path for path in (drawn, self._through_root_pins()) if path]
 
-    def misses(self, on_soma: list[Json]) -> list[str]:
+    def misses(self, on_soma: tuple[PinError, ...]) -> list[str]:
         """From the pin errors in a take's record, which lists the paths first."""
         return [
-            f"The root is {error['position_cm']:.0f} cm and {error['rotation_deg']:.0f} degrees from its pin or path "
-            f"at frame {self._shot.first + round(error['frame'] * self._rate / soma.FPS)}."
+            f"The root is {error.position_cm:.0f} cm and {error.rotation_deg:.0f} degrees from its pin or path "
+            f"at frame {self._shot.first + round(error.frame * self._rate / soma.FPS)}."
             for error in on_soma[: len(self.constraints)]
-            if not error["met"]
+            if not error.met
         ]
 
     def _drawn(self, stage: Stage) -> Json | None:

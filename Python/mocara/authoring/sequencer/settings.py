@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mocara.authoring.sequencer.stored_text import from_word, to_word
-from mocara.runtime.errors import InputError
+from mocara.runtime.versions import refuse_newer
 
 TRACK_VERSION = 1  # of all that Mocara stores on a binding: prompts, pins and these settings
 VERSION_KEY = "MocaraVersion"
@@ -65,8 +65,7 @@ def from_words(words: Mapping[str, str]) -> tuple[TrackSettings, list[str]]:
     """Also a sentence for each value that was mistyped in the section's properties, and so has its default."""
     by_case = {key.lower(): from_word(word).strip() for key, word in words.items()}
     version = by_case.get(VERSION_KEY.lower(), "")
-    if version.isdecimal() and int(version[:9]) > TRACK_VERSION:
-        raise InputError(f"This track has version {version}, and this Mocara reads {TRACK_VERSION}. Update Mocara.")
+    refuse_newer("This track", int(version[:9]) if version.isdecimal() else None, TRACK_VERSION)
     values, faults = {}, []
     for key, name in _FIELD_OF.items():
         if key.lower() in by_case:

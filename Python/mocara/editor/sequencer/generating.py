@@ -55,8 +55,8 @@ def generate_take(project: Project, body: Body) -> Steps[None]:
         row.use_seed = lambda: dispatcher.start(editing.use_seed(*address, seed))
         take = yield from generate.run_job(project, (yield from _request(project, prepared, row)), row)
         destination = Destination(prepared.character, prepared.pair.forward, prepared.staged)
-        imported = yield from generate.import_take(project, take, row, 0, destination, blocking.describe)
-        for miss in blocking.paths.misses(take.record["candidates"][0]["metrics"]["pins"]):
+        imported = yield from generate.import_take(project, take, row, destination, blocking.describe)
+        for miss in blocking.paths.misses(take.best.metrics.pins):
             row.missed_pins.append(miss)
             log.warn(miss)
         try:
@@ -113,7 +113,7 @@ def _request(project: Project, prepared: _Prepared, row: JobRow) -> Steps[Json]:
     blocking, character, scouted = prepared.blocking, prepared.character, None
     if blocking.needs_scouting:
         rough = yield from in_background(lambda _: blocking.scouting_request())
-        path = (yield from generate.run_job(project, rough, row)).clip_file()
+        path = (yield from generate.run_job(project, rough, row)).best_file
         scouted = yield from in_background(lambda _: read_source_motion(path).transferred(character.humanoid))
     pinned = yield from in_background(lambda _: blocking.pinned(scouted))
     if prepared.pair.reverse:
