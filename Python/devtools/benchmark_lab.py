@@ -1,6 +1,8 @@
-"""How soon the Lab opens, and how long its thread is ever kept from painting: python -m devtools.benchmark_lab [RIG]
+"""How soon the Lab opens, how long its thread is ever kept from painting, and its peak memory.
 
-It uses the draft model and a new takes folder. Set QT_QPA_PLATFORM=offscreen where there is no desktop.
+python -m devtools.benchmark_lab [RIG]
+
+It needs Linux, and uses the draft model and a new takes folder. Without a desktop, set QT_QPA_PLATFORM=offscreen.
 """
 
 import os
@@ -18,6 +20,7 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from devtools.benchmark_history import add_copy
+from devtools.process_memory import memory_gb
 from mocara.authoring.character_files import open_character
 from mocara.authoring.forms.brief import BriefBeat
 from mocara.lab.application import application
@@ -49,7 +52,8 @@ main()
 
 def main(rig: Path | None) -> None:
     application()
-    print(f"{'':<58}{'wall':>8}{'CPU':>8}{'longest turn':>14}   in ms; CPU is the window's thread alone")
+    print(f"{'':<58}{'wall':>8}{'CPU':>8}{'longest turn':>14}{'peak MB':>10}")
+    print("Times are in ms. CPU is the window's thread alone, and memory is its process's, without the worker.")
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         os.environ["MOCARA_MODEL"] = "draft"
         folder = Path(scratch).resolve()
@@ -93,9 +97,13 @@ def _work_in(window: LabWindow, folder: Path) -> None:
             lambda: bool(takes.chosen and takes.chosen.ref.record and takes.chosen.ref.record.prompt == prompt),
         )
 
-    _show("Generate three takes of 3 s", [_timed(window.generate, settled)])
-    _show("Compare them", [_timed(lambda: takes.compare(True), settled)])
-    takes.compare(False)
+    def generate_and_compare(seconds: float) -> None:
+        briefing.edit("", lambda brief: brief.with_beat(0, seconds=seconds))
+        _show(f"Generate three takes of {seconds} s", [_timed(window.generate, settled)])
+        _show("Compare them", [_timed(lambda: takes.compare(True), settled)])
+        takes.compare(False)
+
+    generate_and_compare(3)
     assert takes.chosen and takes.chosen.ref.record
     record = (folder / record_name(takes.chosen.ref.record.job_id)).read_text("utf-8")
     window.generating.set_live(True)
@@ -103,11 +111,13 @@ def _work_in(window: LabWindow, folder: Path) -> None:
     window.generating.set_live(False)
 
     walk = takes.chosen.pose.soma_clip
+    generate_and_compare(30)
     write_clip(walk.poses_at(np.linspace(0, len(walk) - 1, 1800)), long_file := folder / "long.npz")
     _show("Open a clip of 60 s", [_timed(lambda: window.open_clip(long_file), settled)])
+    editors = window.prompt_panel.beats
     many = replace(briefing.brief, beats=(BriefBeat("A person waves", 1),) * 64)
-    _show("Put back 64 beats", [_timed(lambda: briefing.restore("", many), settled)])
-    field = window.prompt_panel.beats[0].prompt
+    _show("Put back 64 beats", [_timed(lambda: briefing.restore("", many), lambda: len(editors) == 64)])
+    field = editors[0].prompt
     _show("A keystroke among them", [_timed(lambda: field.insertPlainText("a"), settled) for _ in range(_REPEATS)])
 
     for number in range(1, _RECORDS):
@@ -118,8 +128,9 @@ def _work_in(window: LabWindow, folder: Path) -> None:
     window.close()
 
 
-def _timed(start: Callable[[], object], done: Callable[[], bool]) -> tuple[float, float, float]:
-    """Wall time, CPU time, and the most CPU time that one turn of the event loop took."""
+def _timed(start: Callable[[], object], done: Callable[[], bool]) -> tuple[float, ...]:
+    """Wall time, CPU time, the most CPU time that one turn of the event loop took, and peak gigabytes."""
+    Path("/proc/self/clear_refs").write_text("5")  # starts the peak anew
     started_s, turns_s, turn = time.perf_counter(), list[float](), start
     while len(turns_s) < 2 or not done():
         before_s = time.thread_time()
@@ -127,13 +138,13 @@ def _timed(start: Callable[[], object], done: Callable[[], bool]) -> tuple[float
         turns_s.append(time.thread_time() - before_s)
         turn = QApplication.processEvents
         time.sleep(0.002)
-    return time.perf_counter() - started_s, sum(turns_s), max(turns_s)
+    return time.perf_counter() - started_s, sum(turns_s), max(turns_s), memory_gb("VmHWM")
 
 
 def _show(name: str, runs: Sequence[Sequence[float]]) -> None:
     medians = (1000 * statistics.median(column) for column in zip(*runs, strict=True))
     print(
-        f"{name:<58}" + "".join(f"{value:{width}.0f}" for value, width in zip(medians, (8, 8, 14), strict=False)),
+        f"{name:<58}" + "".join(f"{value:{width}.0f}" for value, width in zip(medians, (8, 8, 14, 10), strict=False)),
         flush=True,
     )
 
