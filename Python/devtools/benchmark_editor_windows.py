@@ -5,6 +5,7 @@ Times are that thread's CPU time unless they say wall. They include the simulati
 
 import os
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -14,6 +15,18 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 PLUGIN = Path(__file__).resolve().parents[2]
+BARE_IMPORTS = """
+import sys, time
+class Unreal:
+    uclass = ufunction = staticmethod(lambda **_: lambda decorated: decorated)
+    __getattr__ = lambda self, name: type(name, (), {})
+    __spec__ = None
+sys.modules["unreal"], started = Unreal(), time.thread_time()
+import pathlib, threading, typing
+between = time.thread_time()
+import mocara.editor.start_up, mocara.editor.menus
+print(1000 * (between - started), 1000 * (time.thread_time() - between))
+"""
 
 
 def simulation(module: str) -> Any:
@@ -54,10 +67,18 @@ def opening(editor: Any, label: str, line: str, window_class: str) -> Any:
 
 
 def start_up(editor: Any) -> None:
+    """The imports are timed in an interpreter that has loaded nothing, so the standard library's are counted."""
     sys.path.insert(0, str(PLUGIN / "Python"))
-    imports_ms = cpu_ms(lambda: [import_module(f"mocara.editor.{name}") for name in ("start_up", "menus")])
-    menus_ms = cpu_ms(lambda: editor.console_globals.update(Mocara=sys.modules["mocara.editor.start_up"].start()))
-    print(f"Start-up: {imports_ms:.1f} ms of imports, and {editor.calls.total()} editor calls ({menus_ms:.1f} ms here)")
+    start = import_module("mocara.editor.start_up").start
+    import_module("mocara.editor.menus")
+    bare = [sys.executable, "-S", "-E", "-c", BARE_IMPORTS]
+    runs = [subprocess.check_output(bare, cwd=PLUGIN / "Python").split() for _ in range(9)]
+    standard_ms, own_ms = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
+    menus_ms = cpu_ms(lambda: editor.console_globals.update(Mocara=start()))
+    print(
+        f"Start-up: {standard_ms + own_ms + menus_ms:.1f} ms, of which {standard_ms:.1f} for typing, pathlib and "
+        f"threading, {own_ms:.1f} for other imports, and {menus_ms:.1f} for {editor.calls.total()} editor calls"
+    )
 
 
 def menus(editor: Any, mesh: Any) -> None:
@@ -65,7 +86,9 @@ def menus(editor: Any, mesh: Any) -> None:
     shot.select(shot.add_character(mesh, kind="metahuman"))
     editor.console("py Mocara.AddTrack()")
     user.settle(editor)
-    user.menu(editor)
+    editor.calls.clear()
+    first_ms = cpu_ms(lambda: user.menu(editor))
+    print(f"The menu and all its sub-menus, first drawn: {first_ms:.1f} ms, {editor.calls.total()} editor calls")
     user.settle(editor)
     editor.calls.clear()
     entries = len(user.menu(editor))

@@ -83,6 +83,21 @@ def test_the_console_works_even_if_the_editor_refuses_the_menus(editor):
     assert answer(editor, "py Mocara.Cancel") == [NOTHING]
 
 
+def test_a_folded_menu_is_filled_once_and_only_when_it_is_drawn(editor):
+    at_start = editor.calls["register_menu_entry"]
+    assert user.menu(editor) == user.menu(editor) != []
+    assert at_start < 25 < (drawn := editor.calls["register_menu_entry"])
+    user.menu(editor)
+    assert editor.calls["register_menu_entry"] == drawn
+
+
+def test_a_menu_that_cannot_be_filled_says_so_once(editor):
+    editor.broken["init_entry"] = lambda: 1 / 0
+    assert user.menu(editor) == user.menu(editor) == []
+    (error,) = problems(editor)
+    assert "A menu could not be filled" in error
+
+
 def test_the_hotkey_comes_with_sequencer_and_opens_the_menu_at_the_cursor(set_up_machine, editor, doctors_line):
     assert not editor.tick_callbacks and "first opens" in doctors_line(editor, "Hotkey")
     job = running_job()
