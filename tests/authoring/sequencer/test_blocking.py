@@ -108,9 +108,36 @@ def test_each_section_between_keys_holds_the_key_that_ends_it(rate):
     assert np.searchsorted(shot.join_rows, keys, side="right").tolist() == [0, 0, 1, 2, 3]
 
 
+def waypoints_m(blocking):
+    """How far ahead, by frame."""
+    paths = [each for each in blocking.request(blocking.pinned())["constraints"] if each["type"] == "root2d"]
+    return {
+        frame: xz[1] for each in paths for frame, xz in zip(each["frame_indices"], each["smooth_root_2d"], strict=True)
+    }
+
+
 @pytest.mark.parametrize(
-    ("keys", "far_m", "is_told"), [([0, 110], 3, True), ([0, 90, 110], 3, False), ([0, 140], 1, False)]
+    ("keys", "far_m", "wanted_m", "is_told"),
+    [
+        ([0, 110], 3, {89: 3 * 89 / 110}, False),
+        ([0, 100], 0, {89: 0}, False),
+        ([0, 140], 3.5, {}, True),
+        ([0, 140], 1, {}, False),
+        ([0, 90, 110], 3, {}, False),
+    ],
+    ids=["too far to run", "too soon to come back from anywhere", "a run", "a walk", "the join is keyed"],
 )
-def test_a_far_pin_early_in_a_section_gets_advice(keys, far_m, is_told):
-    hints = standing_at({0: (0, 0, 0), 90: (0, 0, far_m)}, {}, keys, sections=WALKS_AND_SITS).hints
-    assert [hint.endswith("at frame 90.") for hint in hints] == [True] * is_told
+def test_a_section_heads_for_a_pin_that_the_next_could_not_reach(keys, far_m, wanted_m, is_told):
+    blocking = standing_at({0: (0, 0, 0), 90: (0, 0, far_m)}, {}, keys, sections=WALKS_AND_SITS)
+    assert waypoints_m(blocking) == pytest.approx(wanted_m, abs=0.01)
+    assert sum("only from frame 90" in hint for hint in blocking.hints) == is_told
+
+
+def test_an_approach_starts_as_many_sections_back_as_it_needs():
+    sections = [Section(0, 70, "Walks"), Section(70, 90, "Walks on"), Section(90, 150, "Sits")]
+    blocking = standing_at({0: (0, 0, 0), 100: (0, 0, 4)}, {}, [0, 100], sections=sections)
+    assert waypoints_m(blocking) == pytest.approx({69: 2.76, 89: 3.56}, abs=0.01)
+
+
+def test_a_section_too_long_for_the_model_has_joins_of_its_own():
+    assert plan_shot([Section(0, 598, "Walks")], {}, [], TrackSettings(), Fraction(30)).join_rows == [200, 400]

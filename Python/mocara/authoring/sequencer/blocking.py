@@ -1,7 +1,6 @@
 """The animator's blocking as pins in a take's world, and the way from the finished take back into the shot."""
 
 from bisect import bisect_right
-from itertools import pairwise
 
 import numpy as np
 
@@ -22,7 +21,6 @@ from mocara.runtime.client import Json
 
 _ONE_PLACE_M = 0.15
 _SUNK_M = 0.03
-_A_STEP_M, _WALK_LEGS_S = 0.7, 1.5
 _TIME_TO_LEAVE_S = 1.0
 _WITH_FEET = FULL_BODY, POSE_ONLY, "LeftFoot", "RightFoot"
 
@@ -61,22 +59,7 @@ class Blocking:
 
     @property
     def hints(self) -> list[str]:
-        return [] if self.paths.is_drawn else self._in_one_place() + self._rushed()
-
-    def _rushed(self) -> list[str]:
-        """Of pins that are too far to walk to within their own section, since no earlier one heads for them."""
-        shot, hints = self._shot, []
-        rows, joins = sorted({0, *shot.placed_rows}), [0, *shot.join_rows]
-        places_m = hips_m(self._poses, self._character.roles.hips)[self._samples.places(rows), ::2]
-        for (before, row), far_m in zip(pairwise(rows), np.linalg.norm(np.diff(places_m, axis=0), axis=1), strict=True):
-            join = joins[bisect_right(joins, row) - 1]
-            walk_m = _WALK_LEGS_S * self._character.leg_length_m * (row - join) / self._rate
-            if join - before > _TIME_TO_LEAVE_S * self._rate and far_m > max(walk_m, _A_STEP_M):
-                hints.append(
-                    f"The pin at frame {shot.first + row} is {far_m:.1f} m from the one before, and only its own "
-                    f"section heads for it. If the character rushes, key where it stands at frame {shot.first + join}."
-                )
-        return hints
+        return [] if self.paths.is_drawn else self._in_one_place() + self.paths.hints
 
     def _in_one_place(self) -> list[str]:
         places = self._samples.places([self._shot.rows(pin)[0] for pin in self.pins if pin.part == FULL_BODY])

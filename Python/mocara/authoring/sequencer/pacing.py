@@ -1,4 +1,4 @@
-"""When a character is where along a drawn path."""
+"""When a character is where along a drawn path, and how far it can get."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,18 @@ from mocara.motion.arrays import Floats
 _RAMP_S = 0.5  # from standing to full speed
 # In leg lengths a second. Nobody walks as slowly as the first, so such a path is walked at the second.
 _CREEP_LEGS_S, _STROLL_LEGS_S, SPRINT_LEGS_S = 0.55, 1.1, 9.0
+_WALK_LEGS_S, _RUN_LEGS_S, _RUNS_AFTER_S = 1.5, 6.0, 1.5
+A_STEP_M = 0.7
+
+
+def walk_m(seconds: float, leg_length_m: float) -> float:
+    return _WALK_LEGS_S * leg_length_m * seconds
+
+
+def run_m(seconds: float, leg_length_m: float) -> float:
+    """From standing, with a steady gain in speed."""
+    gaining_s = min(seconds, _RUNS_AFTER_S)
+    return _RUN_LEGS_S * leg_length_m * (gaining_s**2 / (2 * _RUNS_AFTER_S) + seconds - gaining_s)
 
 
 def paced_xz_m(

@@ -1,8 +1,9 @@
-"""Where a take's root must go: along a spline or a keyed actor's path, and through the root pins."""
+"""Where a take's root must go: along a spline or a keyed actor's path, through the root pins, and towards far pins."""
 
 import numpy as np
 
 from mocara.authoring.character_poses import path_constraint
+from mocara.authoring.sequencer.approaches import approaches
 from mocara.authoring.sequencer.marks import ROOT
 from mocara.authoring.sequencer.pacing import SPRINT_LEGS_S, paced_xz_m
 from mocara.authoring.sequencer.samples import Samples, waypoint_rows
@@ -28,7 +29,9 @@ class RootPaths:
         self.notes: list[str] = []  # of what will not be as asked
         drawn = self._drawn(stage)
         self.is_drawn = drawn is not None
-        self.constraints = [path for path in (drawn, self._through_root_pins()) if path]
+        self.hints: list[str] = []
+        paths = drawn, self._through_root_pins(), None if self.is_drawn else self._towards_pins()
+        self.constraints = [path for path in paths if path]
 
     def misses(self, on_soma: tuple[PinError, ...]) -> list[str]:
         """From the pin errors in a take's record, which lists the paths first."""
@@ -59,6 +62,14 @@ class RootPaths:
             return {}
         times_s, held = np.array(list(held_at)) / self._rate, self._samples.places(list(held_at.values()))
         return path_constraint(times_s, self._hips_m[held, ::2], self._character, self._headings_rad[held])
+
+    def _towards_pins(self) -> Json:
+        rows = sorted({0, *self._shot.placed_rows})
+        placed_xz_m = dict(zip(rows, self._hips_m[self._samples.places(rows), ::2], strict=True))
+        xz_m, self.hints = approaches(self._shot, placed_xz_m, self._character.leg_length_m)
+        if not xz_m:
+            return {}
+        return path_constraint(np.array(list(xz_m)) / self._rate, np.array(list(xz_m.values())), self._character)
 
     def _along_spline(self, points_m: Floats) -> tuple[Floats, Floats]:
         if np.ptp(points_m[:, 1]) > _UNEVEN_M:

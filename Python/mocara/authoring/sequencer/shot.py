@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 
+from mocara.authoring.passes import pass_lengths
 from mocara.authoring.request import FRAMES_PER_SECOND, SEED_COUNT, parse_request
 from mocara.authoring.sequencer.marks import POSE_ONLY, Marks, ShotPin, shot_pins
 from mocara.authoring.sequencer.sections import Section, to_segments
@@ -48,12 +49,14 @@ class Shot:
 
     @property
     def join_rows(self) -> list[int]:
-        """The first that falls in each segment but the first."""
-        ends = accumulate(beat.frame_count for beat in parse_request(self.request).beats[:-1])
+        """The first that falls in each of the model's passes but the first. A long section has several."""
+        request = parse_request(self.request)
+        lengths = (n for beat in request.beats for n in pass_lengths(beat.frame_count, request.transition_frames))
+        *ends, _ = accumulate(lengths)
         return [math.ceil((end - Fraction(1, 2)) * self.rate / FRAMES_PER_SECOND) for end in ends]
 
     def within(self, evaluated: range | None) -> range:
-        """The frames to sample, where the editor evaluates only some. A pin on their very end is near enough."""
+        """The frames to sample, where the editor evaluates only some. A pin may be on their very end."""
         if evaluated is None:
             return self.frames
         shown = range(max(self.first, evaluated.start), min(self.last + 1, evaluated.stop))
