@@ -4,7 +4,7 @@ import pytest
 
 from mocara.authoring.pins.constraints import MAX_CONSTRAINT_BYTES
 from mocara.authoring.records.history import read_history
-from mocara.authoring.records.record import read_record
+from mocara.authoring.records.record import read_record, record_of
 from mocara.authoring.records.replay import chosen_candidates, differences, model_of, remember_model_folder, replay_of
 from mocara.authoring.request import parse_request
 from mocara.runtime.errors import InputError
@@ -78,3 +78,9 @@ def test_the_most_pins_that_a_request_may_have_make_a_record_that_is_listed_and_
     assert path.stat().st_size > 0.98 * MAX_CONSTRAINT_BYTES
     assert read_history(tmp_path)["total"] == 1
     assert len(read_record(path).request.constraints[0].frame_indices) == 3330
+
+
+@pytest.mark.parametrize(("shot", "is_found"), [({"name": "Walk"}, True), (None, False)])
+def test_a_shots_record_is_found_however_it_is_indented(tmp_path, shot, is_found):
+    (path := tmp_path / "Walk.json").write_text(json.dumps({"job_id": "0" * 12, "shot": shot}, indent="\t"))
+    assert record_of(tmp_path / "Walk.npz") == (path if is_found else None)

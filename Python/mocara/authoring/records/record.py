@@ -112,10 +112,11 @@ def record_of(candidate_file: Path) -> Path | None:
     named = re.fullmatch(r"mocara_([0-9a-f]{12})_c[0-9]{2}", candidate_file.stem)
     if named and (path := candidate_file.with_name(record_name(named[1]))).is_file():
         return path
-    with suppress(OSError):
-        own = candidate_file.with_suffix(".json")
-        if own.is_file() and own.stat().st_size <= MAX_RECORD_BYTES and b'\n "shot": {' in own.read_bytes():
-            return own
+    with suppress(OSError, InputError):
+        if (own := candidate_file.with_suffix(".json")).is_file():
+            match read_json(own, MAX_RECORD_BYTES):
+                case {"job_id": _, "shot": dict()}:
+                    return own
     return None
 
 
