@@ -14,6 +14,7 @@ from mocara.authoring.forms.edit_requests import edit_request
 from mocara.authoring.forms.game_forms import BRIDGE, EXTEND, MAKE_LOOP, REDO, Form, Values
 from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.forms.typed_names import referenced_path
+from mocara.authoring.records.provenance_tags import provenance_tags
 from mocara.authoring.request import Request
 from mocara.editor import animation, assets
 from mocara.editor.clip_import import announce, keep
@@ -59,12 +60,12 @@ def _work(
         finished = yield from in_background(
             lambda _: clip_edits.final_clip(file, target.humanoid, fps, settings.foot_planting_strength)
         )
-        clip = finished.clip
+        clip, tags = finished.clip, (yield from in_background(lambda _: provenance_tags(file)))
         with assets.saving(settings.auto_save_generated) as saver:
             copy = _copy(source, settings.generated_path, f"{source.original.name}_{suffix}")
             with assets.completing(copy):
                 yield from _rewrite(copy, clip, source, _scale_keys(source, request, then, len(clip)))
-            yield from write_gameplay_data(copy, clip, target.humanoid, file, settings, saver)
+            yield from write_gameplay_data(copy, clip, target.humanoid, tags, settings, saver)
             keep(project, saver, {"EditOf": source.path, "RetargetedBy": "Mocara"}, copy)
         announce(copy, saver)
         row.stage = f"Made {copy.get_name()}"
