@@ -71,7 +71,7 @@ def start_up(editor: Any) -> None:
     sys.path.insert(0, str(PLUGIN / "Python"))
     start = import_module("mocara.editor.start_up").start
     import_module("mocara.editor.menus")
-    bare = [sys.executable, "-S", "-E", "-c", BARE_IMPORTS]
+    bare = [editor.interpreter, "-S", "-E", "-c", BARE_IMPORTS]
     runs = [subprocess.check_output(bare, cwd=PLUGIN / "Python").split() for _ in range(9)]
     standard_ms, own_ms = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
     menus_ms = cpu_ms(lambda: editor.console_globals.update(Mocara=start()))

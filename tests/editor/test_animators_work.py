@@ -93,6 +93,7 @@ def test_undo_history_survives(editor, clip_file, typed, trouble):
     editor.history.undo()
     assert not theirs.get_editor_property("enable_root_motion") and bool(problems(editor)) == bool(trouble)
     assert not any(map(editor.content.is_saved, editor.content.under(SCRATCH)))
+    assert editor.content.dirty.isdisjoint(editor.content.under(SCRATCH)), "the editor would offer to save it"
 
 
 def test_a_fallback_keeps_nothing_of_the_rejected_result(editor, clip_file):

@@ -90,6 +90,15 @@ def test_keys_are_made_over_many_ticks_and_handed_over_at_once(open_editor, clip
     assert len(ticks) == editor.calls["set_bone_track_keys"] > 40
 
 
+def test_a_long_clips_keys_are_handed_over_in_a_few_batches_and_come_out_the_same(open_editor, clip_file, monkeypatch):
+    editor = open_editor()
+    whole = import_take(editor, clip_file, "AS_Whole")
+    monkeypatch.setattr(sys.modules["mocara.editor.animation"], "_BATCH_KEYS", 1)
+    batched = import_take(editor, clip_file)
+    assert 2 < editor.compressions[batched] <= 9 and problems(editor) == []
+    np.testing.assert_equal(batched._tracks, whole._tracks)
+
+
 def test_the_folders_and_the_target_follow_the_settings(open_editor, clip_file):
     editor = open_editor()
     add_character("/Game/Hero/SK_Hero", stand_in_mannequin(size=0.5))

@@ -66,6 +66,7 @@ def test_every_claim_holds_and_the_users_work_is_as_it_was(start, version, rate)
     assert report["finished"] and report["passed"] == len(report["checks"]) - 1 > 40
     assert (report["version"], report["mocara"], report["engine"][:3]) == (1, __version__, version)
     assert state() == before and editor.calls["save_loaded_asset"] == saves
+    assert editor.content.dirty.isdisjoint(editor.content.under(SCRATCH))
     assert [line for line in editor.logged("warning", "error") if "not recognized" not in line] == []
 
 

@@ -1,6 +1,7 @@
 """What crossing from Python into the engine does: arguments and results are checked, converted and copied."""
 
 import inspect
+import time
 from functools import cache, wraps
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -39,11 +40,14 @@ def exposed(function):
             return fault()
         if args and getattr(args[0], "_destroyed", False):
             raise Exception(f"{type(args[0]).__name__}: Internal Error - ObjectInstance is null!")
+        started, spent_s = time.thread_time(), process.editor.call_seconds
         bound = signature.bind(*args, **keywords)
         bound.apply_defaults()
         for name, value in bound.arguments.items():
             bound.arguments[name] = convert(value, kinds().get(name, Any))
-        return convert(function(*bound.args, **bound.kwargs), kinds().get("return", Any))
+        result = convert(function(*bound.args, **bound.kwargs), kinds().get("return", Any))
+        spent_s[function.__name__] += time.thread_time() - started
+        return result
 
     return call
 

@@ -12,6 +12,7 @@ class Content:
     def __init__(self):
         self.assets = {}  # by lower-case package name, since paths ignore case
         self.read_only = ()  # parts of package names that cannot be saved
+        self.dirty = set()  # what Save All would write, and quitting would ask about
         self._saved = {}
 
     def find(self, path):
@@ -28,16 +29,19 @@ class Content:
         assert self.is_free(package), f"{package} would be overwritten, which has crashed editors"
         asset._package = package
         self.assets[_key(package)] = asset
+        self.dirty.add(asset)
         return asset
 
     def remove(self, asset):
         del self.assets[_key(asset._package)]
+        self.dirty.discard(asset)
         self._saved.pop(_key(asset._package), None)
 
     def save(self, asset):
         if any(part in asset._package for part in self.read_only):
             return False
         self._saved[_key(asset._package)] = type(asset), _pickled(asset)
+        self.dirty.discard(asset)
         return True
 
     def is_saved(self, asset):
@@ -45,6 +49,7 @@ class Content:
 
     def reload(self):
         """As after a restart: what was not saved is gone, and references to it are None."""
+        self.dirty = set()
         self.assets = {key: object.__new__(kind) for key, (kind, _) in self._saved.items()}
         for key, (_, data) in self._saved.items():
             reader = _Reader(io.BytesIO(data))

@@ -43,6 +43,7 @@ class SimulatedEditor:
         process.editor, self.game_thread = self, threading.get_ident()
         self.unreal = Unreal("unreal")
         self.log, self.dialogs, self.calls = Log(self.log_file), [], Counter()
+        self.call_seconds = Counter()  # CPU time by name, for benchmarks
         self.deferred, self.keeps_script_alive = [], False
         self.tick_callbacks, self.shutdown_callbacks, self.tick_seconds = {}, {}, []
         self.history, self.open_brackets, self.registry_ticks_left = History(), 0, 0

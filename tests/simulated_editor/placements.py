@@ -71,6 +71,10 @@ class Placement(NamedTuple):
         """From `[..., 9]`: location, roll, pitch and yaw, and scale."""
         return cls(values[..., :3], xyzw_of_rotator(values[..., 3:6]), values[..., 6:])
 
+    @classmethod
+    def of_rows(cls, rows):
+        return cls(*map(np.array, rows))
+
     def channels(self):
         return np.concatenate([self.location, rotator_of_xyzw(self.xyzw), self.scale], axis=-1)
 
@@ -79,3 +83,9 @@ class Placement(NamedTuple):
 
     def inside(self, parent):
         return Placement(parent.applied(self.location), product(parent.xyzw, self.xyzw), parent.scale * self.scale)
+
+    def seen_from(self, parent):
+        """The inverse of `inside`."""
+        back = conjugate(parent.xyzw)
+        location = rotated(back, self.location - parent.location) / parent.scale
+        return Placement(location, product(back, self.xyzw), self.scale / parent.scale)

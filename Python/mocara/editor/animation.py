@@ -1,5 +1,6 @@
 """Writing keys into an animation sequence, and reading them back."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
@@ -18,7 +19,9 @@ from mocara.retarget.keys import holds, main_tracks
 from mocara.runtime.errors import MocaraError
 
 Key = TypeVar("Key", unreal.Vector, unreal.Quat)
-_Vectors: TypeAlias = "unreal.Array[unreal.Vector]"
+_Keys: TypeAlias = "tuple[unreal.Array[unreal.Vector], unreal.Array[unreal.Quat], unreal.Array[unreal.Vector]]"
+
+_BATCH_KEYS, _MOST_BATCHES = 15_000, 8  # the first holds every track of a 5 s take
 
 
 def factory_for(mesh: unreal.SkeletalMesh) -> unreal.AnimSequenceFactory:
@@ -43,7 +46,7 @@ def write_tracks(
 ) -> Steps[None]:
     """A sequence has two keys or more. The editor can accept keys and write none, so a few are read back."""
 
-    def engine_keys(track: UnrealTrack) -> "tuple[_Vectors, unreal.Array[unreal.Quat], _Vectors]":
+    def engine_keys(track: UnrealTrack) -> _Keys:
         return (
             _keys(unreal.Vector, track.translations_cm, key_count),
             _keys(unreal.Quat, track.rotations_xyzw, key_count),
@@ -51,28 +54,23 @@ def write_tracks(
         )
 
     # Closing a bracket compresses the whole clip, and one left open between ticks could meet an undo, a save or a
-    # shutdown. So the structs are made over many ticks, and then handed over in one tick and one bracket.
-    keys = yield from in_slices(engine_keys, tracks)
-    yield
-    controller, model, path = sequence.controller, sequence.data_model_interface, assets.path_of(sequence)
-    with progress(f"Writing {sequence.get_name()}", len(tracks)) as step, bracket(controller):
-        if not keep_others and model.get_bone_track_names():
-            controller.remove_all_bone_tracks(should_transact=False)
-        if model.get_number_of_keys() != key_count:
-            controller.set_number_of_frames(unreal.FrameNumber(key_count - 1), should_transact=False)
-        if (made := model.get_number_of_keys()) != key_count:
-            raise MocaraError(f"The editor gave {path} {made} keys, not {key_count}.")
-        for track, parts in zip(tracks, keys, strict=True):
-            step()
-            bone = unreal.Name(track.bone)
-            controller.add_bone_curve(bone, should_transact=False)
-            if not controller.set_bone_track_keys(bone, *parts, should_transact=False):
-                raise MocaraError(f"The editor refused the keys of {track.bone} in {path}.")
+    # shutdown. So a batch's structs are made over many ticks, and then handed over in one tick and one bracket.
+    size = max(_BATCH_KEYS // key_count, math.ceil(len(tracks) / _MOST_BATCHES), 1)
+    for first in range(0, max(len(tracks), 1), size):
+        keys = yield from in_slices(engine_keys, batch := tracks[first : first + size])
+        yield
+        with progress(f"Writing {sequence.get_name()}", len(batch)) as step, bracket(sequence.controller):
+            if first == 0:
+                _resize(sequence, key_count, keep_others)
+            for track in batch:
+                step()
+                _set_keys(sequence, track.bone, keys.pop(0))
 
     probed, frames = main_tracks(tracks, character.humanoid), frames_to_probe(key_count)
     cm_xyzw = yield from read_keys(sequence, character.mesh, [unreal.Name(track.bone) for track in probed], frames)
     for track, read in zip(probed, cm_xyzw.swapaxes(0, 1), strict=True):
         if not holds(track, frames, read):
+            path = assets.path_of(sequence)
             raise MocaraError(f"The editor did not keep the keys of {track.bone} in {path}. Please report this.")
 
 
@@ -124,6 +122,23 @@ def bracket(controller: unreal.AnimationDataController) -> Iterator[None]:
         yield
     finally:
         controller.close_bracket(should_transact=False)
+
+
+def _resize(sequence: unreal.AnimSequence, key_count: int, keep_tracks: bool) -> None:
+    controller, model = sequence.controller, sequence.data_model_interface
+    if not keep_tracks and model.get_bone_track_names():
+        controller.remove_all_bone_tracks(should_transact=False)
+    if model.get_number_of_keys() != key_count:
+        controller.set_number_of_frames(unreal.FrameNumber(key_count - 1), should_transact=False)
+    if (made := model.get_number_of_keys()) != key_count:
+        raise MocaraError(f"The editor gave {assets.path_of(sequence)} {made} keys, not {key_count}.")
+
+
+def _set_keys(sequence: unreal.AnimSequence, bone: str, keys: _Keys) -> None:
+    controller, name = sequence.controller, unreal.Name(bone)
+    controller.add_bone_curve(name, should_transact=False)
+    if not controller.set_bone_track_keys(name, *keys, should_transact=False):
+        raise MocaraError(f"The editor refused the keys of {bone} in {assets.path_of(sequence)}.")
 
 
 def _keys(kind: type[Key], rows: Floats, count: int) -> "unreal.Array[Key]":

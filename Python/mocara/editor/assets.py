@@ -94,6 +94,10 @@ def free_name(name: str, *folders: str) -> str:
     return next(free for free in numbered(name) if not any(exists(f"{folder}/{free}") for folder in folders))
 
 
+def free_folder(path: str) -> str:
+    return next(free for free in numbered(path) if not unreal.EditorAssetLibrary.list_assets(free))
+
+
 def load(kind: type[Asset], path: str) -> Asset | None:
     library = unreal.EditorAssetLibrary
     asset = library.load_asset(path) if library.does_asset_exist(path) else None
@@ -139,15 +143,22 @@ def set_aside_on_error(*new_assets: unreal.Object) -> Iterator[None]:
 
 
 def _set_aside(new_asset: unreal.Object) -> None:
-    if path_of(new_asset).startswith(f"{SCRATCH}/"):
-        return
-    path = f"{SCRATCH}/{free_name(new_asset.get_name(), SCRATCH)}"
-    if not unreal.EditorAssetLibrary.rename_loaded_asset(new_asset, path):
-        log.warn(f"{path_of(new_asset)} is of no use and could not be moved to {SCRATCH}. Please delete it.")
+    if not is_in(path_of(new_asset), SCRATCH):
+        path = f"{SCRATCH}/{free_name(new_asset.get_name(), SCRATCH)}"
+        if not unreal.EditorAssetLibrary.rename_loaded_asset(new_asset, path):
+            log.warn(f"{path_of(new_asset)} is of no use and could not be moved to {SCRATCH}. Please delete it.")
+    let_go_if_scratch(new_asset)
+
+
+def let_go_if_scratch(asset: unreal.Object) -> None:
+    """Save All passes it over and quitting does not ask about it, so it ends with this run of the editor."""
+    if is_in(path_of(asset), SCRATCH) and (library := unreal.get_editor_subsystem(unreal.EditorAssetSubsystem)):
+        library.set_dirty_flag(asset, False)
 
 
 def mark_complete(asset: unreal.Object) -> None:
     set_tags(asset, {_COMPLETE: "1"})
+    let_go_if_scratch(asset)
 
 
 def set_tags(asset: unreal.Object, tags: Mapping[str, str]) -> None:

@@ -45,4 +45,5 @@ def run_retargeter(
     with assets.set_aside_on_error(result):
         if assets.path_of(result) != path and not unreal.EditorAssetLibrary.rename_loaded_asset(result, path):
             raise MocaraError(f"The editor could not move the retargeted clip to {path}.")
+    assets.let_go_if_scratch(result)
     return result

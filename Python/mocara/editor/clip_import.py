@@ -8,6 +8,7 @@ from pathlib import Path
 import unreal
 
 from mocara.authoring.forms.typed_names import sequence_name, typed_path
+from mocara.authoring.records.provenance_tags import provenance_tags
 from mocara.editor import assets, log, newest_clip, target_clip
 from mocara.editor.dispatcher import CancelledError, Steps, in_background
 from mocara.editor.gameplay_data import write_gameplay_data
@@ -58,7 +59,8 @@ def import_clip(
     settings, to = project.settings, destination or Destination()
     with assets.saving(settings.auto_save_generated) as saver:
         source = yield from import_source(path, settings.generated_path, name, settings, saver)
-        yield from write_gameplay_data(source.sequence, source.motion.clip, SOMA, path, settings, saver)
+        provenance = yield from in_background(lambda _: provenance_tags(path))
+        yield from write_gameplay_data(source.sequence, source.motion.clip, SOMA, provenance, settings, saver)
         keep(project, saver, tags, source.sequence)
         try:
             target = to.target or (yield from find_target(project))
@@ -75,7 +77,7 @@ def import_clip(
             raise kind(f"{error} The clip is on the SOMA skeleton, at {where}.") from error
         for miss in (pin for pin in made.pins if not pin.met):
             log.warn(f"On {target.name}: {describe(miss)}")
-        yield from write_gameplay_data(result, made.clip, target.humanoid, path, settings, saver)
+        yield from write_gameplay_data(result, made.clip, target.humanoid, provenance, settings, saver)
         assets.set_tags(result, {"RetargetedBy": "IK Retargeter" if made.engine_keys else "Mocara"})
         assets.set_tags(result, {INPUTS: inputs} | ({assets.IN_SHOT: "1"} if to.staged else {}))
         keep(project, saver, tags, result, source.sequence)

@@ -1,13 +1,11 @@
 """Sync markers, footstep notifies, curves and provenance on a sequence of ours, read back after they are written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import unreal
 
-from mocara.authoring.records.provenance_tags import provenance_tags
 from mocara.editor import animation, assets, log
 from mocara.editor.dispatcher import Steps, explained, in_background
 from mocara.motion.clip import Clip
@@ -26,22 +24,21 @@ def write_gameplay_data(
     sequence: unreal.AnimSequence,
     clip: Clip,
     humanoid: Humanoid,
-    file: Path | None,
+    tags: Mapping[str, str],
     settings: Settings,
     saver: assets.Saver,
 ) -> Steps[None]:
-    """`clip` is what the sequence holds, and `file` the take that it came from. The sequence is not saved.
+    """`clip` is what the sequence holds, and `tags` the provenance of its take, if any. The sequence is not saved.
 
     The take's record says whether it loops, or else the clip's own ends do. A failure here never loses the clip.
     """
     fps = animation.frame_rate(sequence)
-    tags = yield from in_background(lambda _: provenance_tags(file) if file else {})
     loop = tags["Loop"] == str(True) if "Loop" in tags else None
     data = yield from in_background(
         lambda _: gameplay_data(resample(clip, fps), humanoid.body, root=humanoid.root, loop=loop)
     )
     stale = {"Rank": ""} if assets.tag(sequence, "Rank") else {}  # on the copy of an earlier take
-    assets.set_tags(sequence, stale | tags | {"Loop": str(data.loop), "InPlace": str(data.in_place)})
+    assets.set_tags(sequence, {**stale, **tags, "Loop": str(data.loop), "InPlace": str(data.in_place)})
     faults = []
     notifies = partial(_write_notifies, settings=settings, saver=saver)
     for write in (_write_curves, _write_markers, _write_flags, notifies):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import unreal
 
+from mocara.editor.mesh_bones import MeshBones
 from mocara.motion.arrays import Floats
 from mocara.motion.skeleton import Skeleton
 from mocara.motion.unreal_space import skeleton_from_unreal
@@ -25,22 +26,22 @@ class Character:
     def fingerprint(self) -> str:
         return fingerprint(self.humanoid)
 
+    @cached_property
+    def body_joints(self) -> list[int]:
+        """The trunk and the limbs, and all that they hang from."""
+        body = self.humanoid.body
+        return np.flatnonzero(body.skeleton.lineage[body.main_joints].any(axis=0)).tolist()
+
     def bone(self, joint: int) -> unreal.Name:
         return unreal.Name(self.humanoid.skeleton.joint_names[joint])
 
 
 def read_skeleton(mesh: unreal.SkeletalMesh) -> tuple[Skeleton, Floats]:
-    """The mesh's own reference pose in our space, and its scales. Its Skeleton asset need not agree with it."""
-    component = unreal.SkeletalMeshComponent()  # never registered, so it is in no level
-    component.set_skeletal_mesh_asset(mesh)
-    names = [str(component.get_bone_name(bone)) for bone in range(component.get_num_bones())]
-    if not names:
+    """The mesh's reference pose in our space, and its scales."""
+    if not (bones := MeshBones(mesh)).names:
         raise InputError(f"{mesh.get_name()} has no bones. Import it again.")
-    index = {name.lower(): bone for bone, name in enumerate(names)}
-    parents = [index.get(str(component.get_parent_bone(unreal.Name(name))).lower(), -1) for name in names]
-    poses = [component.get_ref_pose_transform(bone) for bone in range(len(names))]
-    cm_xyzw, scales = np.array(list(map(numbers, poses))), np.array([xyz(pose.scale3d) for pose in poses])
-    return skeleton_from_unreal(names, parents, cm_xyzw[:, :3], cm_xyzw[:, 3:], scales), scales
+    cm, turns_xyzw, scales = np.split(np.array(list(map(numbers_with_scale, bones.reference_pose()))), [3, 7], axis=1)
+    return skeleton_from_unreal(bones.names, bones.parents(), cm, turns_xyzw, scales), scales
 
 
 def numbers(transform: unreal.Transform) -> tuple[float, ...]:

@@ -62,8 +62,7 @@ def find_or_build(
 
 def pose_offsets(retargeter: unreal.IKRetargeter, side: Side, character: Character) -> dict[int, Floats]:
     """By joint of the trunk and limbs, its offset in the retarget pose as that is now."""
-    body, controller = character.humanoid.body, unreal.IKRetargeterController.get_controller(retargeter)
-    joints = np.flatnonzero(body.skeleton.lineage[body.main_joints].any(axis=0)).tolist()
+    joints, controller = character.body_joints, unreal.IKRetargeterController.get_controller(retargeter)
     return dict(zip(joints, _offsets(controller, side, list(map(character.bone, joints))), strict=True))
 
 

@@ -11,7 +11,6 @@ from mocara.editor.ik_rigs import BUILT_FOR
 from mocara.editor.meshes import Character
 from mocara.editor.retargeter import Side
 from mocara.retarget.rig_setup import fingerprint
-from mocara.retarget.rig_setup import is_built_in as is_built_in
 from mocara.retarget.source import SOMA_MESH, difference_from_source
 from mocara.runtime.settings import Settings
 
@@ -76,8 +75,8 @@ def find_pair(target: Character, settings: Settings) -> Steps[Pair]:
 def build_pair(target: Character, folder: str, settings: Settings, saver: assets.Saver) -> Steps[Pair]:
     """What is in the folder and still fits is used as it is. If the way back cannot be built, that is logged."""
     yield from assets.wait_until_usable()
-    mesh = yield from source_mesh.find_or_import(settings.retarget_path, saver)
-    return Pair(*(yield from _build(Character("SOMA", mesh, SOMA_MESH), target, folder, saver)))
+    soma = yield from source_mesh.find_or_import(settings.retarget_path, saver)
+    return Pair(*(yield from _build(soma, target, folder, saver)))
 
 
 def forward_for(

@@ -9,7 +9,7 @@ from mocara.authoring.records.source_motion import SourceMotion, read_source_mot
 from mocara.editor import animation, assets, log, source_mesh
 from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character
-from mocara.retarget.source import SOMA_MESH, source_tracks
+from mocara.retarget.source import source_tracks
 from mocara.runtime.settings import Settings
 
 
@@ -26,10 +26,9 @@ def import_source(path: Path, folder: str, name: str, settings: Settings, saver:
     if as_read.warning:
         log.warn(as_read.warning)
     yield from assets.wait_until_usable()
-    mesh = yield from source_mesh.find_or_import(settings.retarget_path, saver)
+    soma = yield from source_mesh.find_or_import(settings.retarget_path, saver)
     yield
-    soma = Character("SOMA", mesh, SOMA_MESH)
-    with assets.building(unreal.AnimSequence, animation.factory_for(mesh), folder, name) as sequence:
+    with assets.building(unreal.AnimSequence, animation.factory_for(soma.mesh), folder, name) as sequence:
         fps = animation.frame_rate(sequence)
         motion = yield from in_background(lambda _: as_read.at_rate(fps))
         tracks = yield from in_background(lambda _: source_tracks(motion.clip))

@@ -6,17 +6,18 @@ import unreal
 
 from mocara.editor import assets, meshes
 from mocara.editor.dispatcher import Steps, in_background
+from mocara.editor.meshes import Character
 from mocara.retarget import source
 from mocara.runtime.errors import MocaraError
 
 _FOLDER = "SOMA_v1"
 
 
-def find_or_import(retarget_folder: str, saver: assets.Saver) -> Steps[unreal.SkeletalMesh]:
-    if mesh := _find(retarget_folder):
-        return mesh
-    glb = yield from in_background(lambda _: source.figure_file())
-    return _find(retarget_folder) or _import(glb, retarget_folder, saver)  # another take may have got there first
+def find_or_import(retarget_folder: str, saver: assets.Saver) -> Steps[Character]:
+    if (mesh := _find(retarget_folder)) is None:
+        glb = yield from in_background(lambda _: source.figure_file())
+        mesh = _find(retarget_folder) or _import(glb, retarget_folder, saver)  # another take may have got there first
+    return Character("SOMA", mesh, source.SOMA_MESH)
 
 
 def _find(retarget_folder: str) -> unreal.SkeletalMesh | None:
@@ -37,8 +38,7 @@ def import_glb(glb: Path, folder: str) -> list[unreal.Object]:
 
 
 def _import(glb: Path, retarget_folder: str, saver: assets.Saver) -> unreal.SkeletalMesh:
-    folders = assets.numbered(f"{retarget_folder}/{_FOLDER}")
-    folder = next(path for path in folders if not unreal.EditorAssetLibrary.list_assets(path))
+    folder = assets.free_folder(f"{retarget_folder}/{_FOLDER}")
     imported = import_glb(glb, folder)  # only these are ours to move
     with assets.set_aside_on_error(*imported):
         mesh = next((asset for asset in imported if isinstance(asset, unreal.SkeletalMesh)), None)

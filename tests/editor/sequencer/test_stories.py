@@ -9,7 +9,7 @@ import pytest
 
 from tests.editor import user
 from tests.editor.sequencer.shots import ARM_UP, MESHES
-from tests.editor.stories import retargeted_by
+from tests.editor.stories import SCRATCH, retargeted_by
 from tests.editor.wizard_user import run_wizard
 from tests.simulated_editor.animator import add_spline, select_actors
 from tests.simulated_editor.api.control_rig import FKControlRig, add_rig_track
@@ -187,6 +187,62 @@ def test_a_key_on_the_last_frame_of_a_rigs_section_and_of_the_take_is_seen(start
     assert animator.problems == [] and animator.miss_cm(wanted_cm, 12, ENDS) < 1
 
 
+def swing_up_to(animator, frame):
+    """The hand moves several centimetres in the last frame."""
+    animator.hero.key_pose(frame - 4)
+    animator.hero.key_pose(frame, ARM_UP)
+    animator.hero.key_pose(frame + 4, {"upperarm_l": (0, 110, -70)})
+    wanted_cm = animator.hero.world_cm(frame)
+    assert animator.miss_cm(wanted_cm, frame - 1, ["hand_l"]) > 5
+    return wanted_cm
+
+
+@pytest.mark.parametrize(("rate", "placement"), [(24, {}), (NTSC, {"yaw": 40, "scale": 1.5, "location": (90, 0, 7)})])
+def test_a_moving_pose_on_the_end_of_a_rigs_section_is_that_of_its_own_frame(start, rate, placement):
+    animator = start(rate=rate, **placement)
+    animator.add_sections((0, 22, WAVE))
+    wanted_cm = swing_up_to(animator, 17)
+    animator.sections_of("MovieSceneControlRigParameterTrack")[0].set_range(0, 17)
+    animator.generate()
+    assert animator.problems == [] and animator.miss_cm(wanted_cm, 17, ENDS) < 0.2
+
+
+def test_a_moving_pose_on_the_end_of_a_sub_sequence_is_that_of_its_own_frame(start):
+    outer = start(track=False)
+    inner = outer.shot.add_sub_sequence("/Game/Inner", at=(40, 100), rate=24, start=200).open()
+    animator = outer.on(inner.possess(outer.hero))
+    animator.choose("Add Mocara Track")
+    animator.add_sections((200, 224, WAVE))
+    wanted_cm, (played,) = swing_up_to(animator, 224), animator.editor.sequencer.sub_sections
+    played.set_range(40, 70)
+    animator.generate()
+    played.set_range(40, 100)
+    assert all("outside the sections" in each for each in animator.problems)
+    assert animator.miss_cm(wanted_cm, 224, ENDS) < 0.2
+
+
+def test_an_editor_that_misreads_bones_gives_the_frame_before_a_sections_end_and_says_so(start):
+    animator = start()
+    animator.add_sections((0, 22, WAVE))
+    swing_up_to(animator, 17)
+    before_cm = animator.hero.world_cm(16)
+    animator.sections_of("MovieSceneControlRigParameterTrack")[0].set_range(0, 17)
+    animator.editor.broken["make_relative"] = animator.editor.unreal.Transform
+    animator.generate()
+    (warning,) = animator.problems
+    assert "frame 17 is read a frame early" in warning and animator.miss_cm(before_cm, 17, ENDS) < 1
+
+
+def test_sampled_poses_leave_nothing_for_the_editor_to_offer_to_save(start):
+    animator = start()
+    animator.add_sections((0, 8, WAVE))
+    animator.hero.key_pose(4, ARM_UP)
+    for _ in range(2):
+        animator.generate()
+        scratch = animator.editor.content.under(SCRATCH)
+        assert scratch and animator.editor.content.dirty.isdisjoint(scratch)
+
+
 def test_keys_that_a_deleted_settings_section_leaves_switched_off_are_not_dropped_silently(start):
     animator = start()
     animator.add_sections((0, 8, WAVE))
@@ -240,6 +296,16 @@ def test_a_pose_only_pin_leaves_the_travel_to_the_prompt(start, draft_takes):
         assert spans_cm[0] == pytest.approx(spans_cm[1], abs=1)
     assert now_cm["hand_l"][2] == pytest.approx(keyed_cm["hand_l"][2], abs=1)
     assert len(list(draft_takes.glob("*.json"))) == records + 1, "the rough take is in no history"
+
+
+def test_a_far_pin_early_in_a_section_is_walked_to_and_not_lunged_at(start):
+    animator = start()
+    animator.add_sections((0, 75, WALK), (75, 110, WAVE))
+    animator.hero.key_pose(0)
+    animator.hero.key_pose(87, ARM_UP, {"pelvis": (250, 100, 0)})
+    assert meets_its_pins(animator, [87]) < 1
+    hips_cm = animator.hero.world_cm(list(range(110)))["pelvis"][:, :2]
+    assert 30 * np.linalg.norm(np.diff(hips_cm, axis=0), axis=1).max() < 250, "in cm/s, which is a jog"
 
 
 def test_a_spline_is_followed_from_rest_to_rest(start):
@@ -345,7 +411,7 @@ def test_nothing_keeps_hold_of_a_sequence_which_would_stop_its_deletion(start):
     animator.generate()
     assert "Bake to Control Rig" in animator.menu()
     animator.editor.tick()
-    body = import_module("mocara.editor.sequencer.selection").Body
+    body = import_module("mocara.editor.sequencer.body").Body
     assert [each for each in gc.get_objects() if type(each) is body] == []
     animator.hero.delete()
     animator.job.use_seed()

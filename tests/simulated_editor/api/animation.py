@@ -56,6 +56,7 @@ class AnimationDataController(Object):
         self._changed()
 
     def _changed(self):
+        process.editor.content.dirty.add(self._outer)
         if not process.editor.open_brackets:
             process.editor.compressions[self._outer] += 1
 

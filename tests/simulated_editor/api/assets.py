@@ -19,6 +19,7 @@ __all__ = [
     "AssetTools",
     "AssetToolsHelpers",
     "EditorAssetLibrary",
+    "EditorAssetSubsystem",
     "Factory",
     "TopLevelAssetPath",
 ]
@@ -165,9 +166,9 @@ class EditorAssetLibrary(Object):
     @_in_play_mode(None)
     def set_metadata_tag(cls, object: Object, tag: Name, value: str):
         object._tags[tag] = value
+        process.editor.content.dirty.add(object)
 
     @classmethod
-    @_in_play_mode("")
     @_in_play_mode("")
     def get_metadata_tag(cls, object: Object, tag: Name) -> str:
         return object._tags.get(tag, "")
@@ -176,6 +177,14 @@ class EditorAssetLibrary(Object):
     @_in_play_mode(None)
     def sync_browser_to_objects(cls, asset_paths: Array[str]):
         process.editor.browser_selection = [_find(path) for path in asset_paths]
+
+
+class EditorAssetSubsystem(Object):
+    @_in_play_mode(False)
+    def set_dirty_flag(self, object: Object, dirty_state: bool) -> bool:
+        dirty = process.editor.content.dirty
+        (dirty.add if dirty_state else dirty.discard)(object)
+        return True
 
 
 class Factory(Object):

@@ -106,7 +106,9 @@ class ControlRigSequencerLibrary(Object):
         world = world_placement(component._outer._components[0] if reference_name == "None" else component, moments)
         if (bone := component._mesh._bones.find(reference_name)) is not None:
             positions, turns = world_pose(component, moments)
-            world = positions[:, bone], xyzw_of(turns[:, bone]), world.scale
+            bones = component._mesh._bones
+            scale = bones.scales[bones.between(bones.names[0], reference_name)].prod(axis=0)
+            world = positions[:, bone], xyzw_of(turns[:, bone]), world.scale * scale
         return list(map(Transform._of, *world))
 
     @classmethod
@@ -144,6 +146,7 @@ class ControlRigSequencerLibrary(Object):
                 Name(name): (translations[:, bone].astype(np.float32), xyzw[:, bone].astype(np.float32))
                 for bone, name in enumerate(component._mesh._bones.names if export_option.export_transforms else ())
             }
+        process.editor.content.dirty.add(anim_sequence)
         binding.sequence._linked_animations += [anim_sequence] * create_link
         process.editor.show_dialog("Baking Animation Sequence")
         return True

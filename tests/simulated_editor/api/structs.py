@@ -49,6 +49,15 @@ class Transform(StructBase):
         turn = convert(rotation or Rotator(), Rotator).quaternion()
         self._fill(translation=location or Vector(), rotation=turn, scale3d=scale or Vector(1, 1, 1))
 
+    def make_relative(self, relative_to: Transform) -> Transform:
+        from tests.simulated_editor.placements import Placement  # which needs NumPy
+
+        own, parent = (
+            Placement.of_rows(list(part._values.values()) for part in each._values.values())
+            for each in (self, relative_to)
+        )
+        return Transform._of(*own.seen_from(parent))
+
     @classmethod
     def _of(cls, translation, xyzw, scale=(1, 1, 1)):
         transform = object.__new__(cls)

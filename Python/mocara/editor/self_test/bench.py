@@ -18,7 +18,6 @@ from mocara.motion.clip import Clip
 from mocara.motion.unreal_space import tracks_to_unreal
 from mocara.retarget import trial_figure
 from mocara.retarget.recognition import recognise
-from mocara.retarget.source import SOMA_MESH
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.settings import Settings
 
@@ -45,8 +44,7 @@ class Bench:
 
     @cached_property
     def folder(self) -> str:
-        folders = assets.numbered(f"{assets.SCRATCH}/SelfTest")
-        return next(folder for folder in folders if not unreal.EditorAssetLibrary.list_assets(folder))
+        return assets.free_folder(f"{assets.SCRATCH}/SelfTest")
 
     @cached_property
     def project(self) -> Project:
@@ -54,8 +52,7 @@ class Bench:
         return Project(self._project_dir, settings)
 
     def soma(self) -> Steps[Character]:
-        mesh = yield from self._once("the SOMA mesh", lambda: source_mesh.find_or_import(self.folder, self.saver))
-        return Character("SOMA", mesh, SOMA_MESH)
+        return self._once("the SOMA mesh", lambda: source_mesh.find_or_import(self.folder, self.saver))
 
     def figure(self) -> Steps[Character]:
         return self._once("the test figure", self._import_figure)
@@ -84,6 +81,10 @@ class Bench:
         figure = yield from self.figure()
         tracks = list(tracks_to_unreal(clip, range(len(clip.skeleton)), figure.scales))
         yield from animation.write_tracks(sequence, figure, tracks, len(clip))
+
+    def let_go(self) -> None:
+        for path in unreal.EditorAssetLibrary.list_assets(self.folder):
+            assets.let_go_if_scratch(unreal.EditorAssetLibrary.load_asset(path))
 
     def _once(self, what: str, make: Callable[[], Steps[T]]) -> Steps[T]:
         """A failure is that of the first check to ask. Later ones are skipped."""

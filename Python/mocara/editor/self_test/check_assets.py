@@ -62,7 +62,7 @@ def gameplay(bench: Bench) -> Steps[str]:
     figure, (sequence, clip) = (yield from bench.figure()), (yield from bench.new_animation(travelling=False))
     with log.warnings() as warned:
         settings = bench.project.settings
-        yield from gameplay_data.write_gameplay_data(sequence, clip, figure.humanoid, None, settings, bench.saver)
+        yield from gameplay_data.write_gameplay_data(sequence, clip, figure.humanoid, {}, settings, bench.saver)
     expect(not warned, " ".join(warned))
     track = unreal.Name(gameplay_data.NOTIFY_TRACK)
     count = len(unreal.AnimationLibrary.get_animation_notify_events_for_track(sequence, track))

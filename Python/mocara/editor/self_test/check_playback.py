@@ -75,11 +75,14 @@ def export_range(bench: Bench) -> Steps[str]:
     return expect_near((yield from scene.sampled_cm(FIRST, FIRST + 11, LAST))[:2], take_cm(take, [4, 15]))
 
 
-@CLAIMS.that("An export includes the last frame of its range. If not, a pin there is read one frame early.")
+@CLAIMS.that("The last frame of a range is sampled, whether or not an export includes it.")
 def export_end(bench: Bench) -> Steps[str]:
-    scene, take = (yield from new_scene(bench)), (yield from bench.take())
-    scene.place(take, FIRST, LAST + 4)
-    return expect_near((yield from scene.sampled_cm(FIRST, LAST))[1:], take_cm(take, [LAST - FIRST]))
+    return _expect_last_frame(bench, LAST + 4)
+
+
+@CLAIMS.that("Bones can be read a moment before a section ends. If not, a pin there is read one frame early.")
+def section_end(bench: Bench) -> Steps[str]:
+    return _expect_last_frame(bench, LAST)
 
 
 @CLAIMS.that("A trimmed sub-sequence with its own rate and start plays and is sampled in its own frames, end to end.")
@@ -95,6 +98,12 @@ def sub_sequence(bench: Bench) -> Steps[str]:
         (yield from scene.sampled_cm(FIRST, FIRST + late, FIRST + late + 1)),
     )
     return expect_near(np.concatenate([shown, sampled[:2]]), take_cm(take, [12, 4, 4 + late]))
+
+
+def _expect_last_frame(bench: Bench, section_end: int) -> Steps[str]:
+    scene, take = (yield from new_scene(bench)), (yield from bench.take())
+    scene.place(take, FIRST, section_end)
+    return expect_near((yield from scene.sampled_cm(FIRST, LAST))[1:], take_cm(take, [LAST - FIRST]))
 
 
 def _key_actor(scene: Scene) -> Steps[None]:

@@ -11,7 +11,7 @@ from mocara.editor.self_test.claims import Claims, expect, expect_same
 from mocara.editor.self_test.scene import FIRST, LAST, TOLERANCE_CM, Scene, expect_near, key_channel, new_scene, take_cm
 from mocara.editor.sequencer import editing, results
 from mocara.editor.sequencer.animating import Animating, keys_of
-from mocara.editor.sequencer.selection import Sequencer
+from mocara.editor.sequencer.body import Sequencer
 from mocara.runtime.errors import MocaraError
 
 CLAIMS = Claims[Bench]()

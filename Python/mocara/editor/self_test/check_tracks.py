@@ -15,7 +15,7 @@ from mocara.editor.self_test.editor_log import Stretch
 from mocara.editor.self_test.scene import FIRST, LAST, RATE, Scene, new_scene
 from mocara.editor.sequencer import carriers, selection
 from mocara.editor.sequencer.animating import name_of
-from mocara.editor.sequencer.selection import Sequencer
+from mocara.editor.sequencer.body import Sequencer, body_of
 from mocara.runtime.errors import InputError, MocaraError
 
 CLAIMS = Claims[Bench]()
@@ -154,7 +154,7 @@ def child_binding(bench: Bench) -> Steps[str]:
     expect(child == again and child.get_parent() == scene.binding, "It is not the one child of the actor's binding.")
     Sequencer.refresh_current_level_sequence()
     yield from scene.scrub(FIRST)
-    body = selection.body_of(scene.sequence, child)
+    body = body_of(scene.sequence, child)
     expect(body and body.is_spawned and body.binding == scene.binding, "It does not lead to the actor's Mocara track.")
     return f"The child is {child.get_name()}."
 

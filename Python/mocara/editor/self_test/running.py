@@ -72,6 +72,7 @@ def _check_all(report: Report) -> Steps[None]:
         yield from bench.workspace.put_back()
         raise
     yield from _record(report, Result("host.workspace", _PUT_BACK), bench.workspace.put_back)
+    bench.let_go()
 
 
 def _set_up_bench(made: list[Any]) -> Steps[str]:

@@ -17,8 +17,8 @@ from mocara.editor.meshes import Character
 from mocara.editor.self_test.bench import Bench, Written
 from mocara.editor.self_test.between_ticks import between_ticks
 from mocara.editor.self_test.claims import SkippedError, comes_true, expect
-from mocara.editor.sequencer import results, sampling, selection
-from mocara.editor.sequencer.selection import Body, Sequencer
+from mocara.editor.sequencer import results, sampling
+from mocara.editor.sequencer.body import Body, Sequencer, body_of
 from mocara.editor.sequencer.track import Track
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
@@ -41,7 +41,7 @@ class Scene:
     @property
     def body(self) -> Body:
         _require_focus(self.sequence)
-        if (body := selection.body_of(self.sequence, self.binding)) is None:
+        if (body := body_of(self.sequence, self.binding)) is None:
             raise MocaraError("The figure's binding does not lead to its mesh.")
         return body
 
@@ -74,7 +74,7 @@ class Scene:
         sections, marks = [Section(frames[0], frames[-1], "A person marches")], dict.fromkeys(frames, FULL_BODY)
         shot = plan_shot(sections, marks, [], track.settings(), track.rate)
         samples, _ = yield from sampling.sample(track.body, self.figure, shot, track.settings())
-        return watched_cm(samples.poses)[np.searchsorted(samples.rows, np.subtract(frames, frames[0]))]
+        return watched_cm(samples.poses)[samples.places([frame - frames[0] for frame in frames])]
 
 
 def new_scene(bench: Bench, rate: Fraction = RATE, *, inside_another: bool = False) -> Steps[Scene]:

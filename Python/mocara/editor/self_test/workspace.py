@@ -5,7 +5,8 @@ import unreal
 from mocara.editor.dispatcher import Steps
 from mocara.editor.self_test.between_ticks import between_ticks
 from mocara.editor.self_test.claims import SkippedError, expect
-from mocara.editor.sequencer.selection import Sequencer, selected_actors
+from mocara.editor.sequencer.body import Sequencer
+from mocara.editor.sequencer.selection import selected_actors
 
 
 class Workspace:

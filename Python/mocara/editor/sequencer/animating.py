@@ -11,7 +11,7 @@ from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.editor import assets
 from mocara.editor.dispatcher import Steps
 from mocara.editor.sequencer import carriers
-from mocara.editor.sequencer.selection import Body
+from mocara.editor.sequencer.body import Body
 from mocara.editor.slicing import in_slices
 
 BAKED_RGB = (140, 96, 214)  # unlike its name in the settings, a section's tint goes along when it is copied or split
@@ -65,6 +65,9 @@ class Animating:
         finally:
             for layer in self._changed_by(switches):
                 self._set_active(layer, layer.active)
+
+    def ends_s(self) -> list[float]:
+        return [section.get_end_frame_seconds() for section in self.sections.values() if section.has_end_frame()]
 
     def rig_channels(self, layers: Iterable[Layer]) -> list[tuple[Layer, unreal.MovieSceneScriptingChannel]]:
         rigs = [layer for layer in layers if layer.kind in RIGS]

@@ -11,6 +11,9 @@ from typing import Any
 
 import unreal
 
+from mocara.authoring.sequencer.settings import VERSION_KEY, TrackSettings, from_words
+from mocara.runtime.errors import InputError
+
 PIN_PROPERTY = "MocaraConstraints"
 ANIMATING_TRACKS = unreal.MovieSceneSkeletalAnimationTrack, unreal.MovieSceneControlRigParameterTrack
 
@@ -31,6 +34,20 @@ def has_either(binding: unreal.MovieSceneBindingProxy) -> bool:
 
 def is_animated(binding: unreal.MovieSceneBindingProxy) -> bool:
     return any(isinstance(track, ANIMATING_TRACKS) for track in binding.get_tracks())
+
+
+def split_words(track: unreal.MovieSceneTrack) -> tuple[dict[unreal.MovieSceneSection, dict[str, str]], ...]:
+    """Those of the prompt sections, and of the settings' section and any copies of it."""
+    words = {section: read_words(section) for section in track.get_sections()}
+    return tuple({key: each for key, each in words.items() if (VERSION_KEY in each) == it} for it in (False, True))
+
+
+def read_settings(track: unreal.MovieSceneTrack, *, strict: bool = False) -> TrackSettings:
+    """A value that was mistyped is an error if `strict`, and else has its default."""
+    settings, faults = from_words(next(iter(split_words(track)[1].values()), {}))
+    if strict and faults:
+        raise InputError(faults[0])
+    return settings
 
 
 def read_words(section: unreal.MovieSceneSection) -> dict[str, str]:

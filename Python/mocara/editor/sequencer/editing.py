@@ -9,9 +9,10 @@ from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.editor import assets, dialogs, log, retargeter_pair
 from mocara.editor.dispatcher import Steps
 from mocara.editor.project import Project
+from mocara.editor.retargeter_pair import Pair
 from mocara.editor.sequencer import slots, splines
 from mocara.editor.sequencer.animating import Animating
-from mocara.editor.sequencer.selection import Body, body_at, body_of, focused
+from mocara.editor.sequencer.body import Body, body_at, body_of, focused
 from mocara.editor.sequencer.track import Track
 from mocara.editor.target_mesh import character_of
 from mocara.runtime.errors import InputError
@@ -24,7 +25,7 @@ def add_track(project: Project, body: Body) -> Steps[None]:
     settings = TrackSettings()
     if not body.has_track:
         try:
-            settings = yield from _detected(project, body, settings)
+            settings = slots.filled(settings, (yield from _detected(project, body)))
         except InputError as error:  # the wizard can still name its bones
             log.warn(str(error))
     body = focused(body)
@@ -37,8 +38,8 @@ def add_track(project: Project, body: Body) -> Steps[None]:
 
 def detect_retargeters(project: Project, body: Body) -> Steps[None]:
     track = _editable(body)
-    found = yield from _detected(project, body, TrackSettings())
-    track.write_settings(slots.filled(track.settings(), slots.in_slots(found)))
+    found = yield from _detected(project, body)
+    track.write_settings(slots.filled(track.settings(), found))
     _report_slots(track)
 
 
@@ -169,10 +170,10 @@ def _meant_section(track: Track, playhead: int) -> Section:
     raise InputError("No prompt section is selected or under the playhead. Choose Add Section.")
 
 
-def _detected(project: Project, body: Body, settings: TrackSettings) -> Steps[TrackSettings]:
+def _detected(project: Project, body: Body) -> Steps[Pair]:
     yield from assets.wait_until_usable()
     character = yield from character_of(project, body.mesh or body.spawned()[1])
-    return slots.filled(settings, (yield from slots.detect(project, character)))
+    return (yield from slots.detect(project, character))
 
 
 def _report_slots(track: Track) -> None:

@@ -19,9 +19,9 @@ from mocara.editor.project import Project
 from mocara.editor.retargeter_pair import Pair
 from mocara.editor.sequencer import editing, results, slots
 from mocara.editor.sequencer.animating import Animating
+from mocara.editor.sequencer.body import Body, focused
 from mocara.editor.sequencer.reverse import through_retargeter
 from mocara.editor.sequencer.sampling import sample
-from mocara.editor.sequencer.selection import Body, focused
 from mocara.editor.sequencer.track import Track
 from mocara.editor.target_mesh import character_of
 from mocara.motion.clip import Clip
@@ -128,8 +128,7 @@ def _place(track: Track, prepared: _Prepared, take: unreal.AnimSequence) -> None
     settings, shot = track.settings(), prepared.shot
     if track.rate != shot.rate:
         raise InputError("The sequence's frame rate was changed meanwhile.")
-    in_slots = slots.in_slots(settings)
-    detected = Pair(*(None if old else new for old, new in zip(in_slots, prepared.pair, strict=True)))
+    pair = slots.in_slots(settings).filled_from(prepared.pair)
     # A section of the animator's that takes over on the last frame shows that pose itself, and so can stay on.
     goes_on = any(layer.start == shot.last for layer in layers.poses(Animating(track.body, settings).layers, settings))
-    results.place(track, take, shot.first, shot.last if goes_on else shot.end, slots.filled(settings, detected))
+    results.place(track, take, shot.first, shot.last if goes_on else shot.end, slots.filled(settings, pair))

@@ -4,11 +4,12 @@ from weakref import WeakKeyDictionary
 
 from mocara.authoring.sequencer import layers
 from mocara.authoring.sequencer.layers import Kind, Layer
-from mocara.authoring.sequencer.settings import VERSION_KEY, TrackSettings, from_words
+from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.editor.dispatcher import is_playing
 from mocara.editor.sequencer import carriers
 from mocara.editor.sequencer.animating import Animating
-from mocara.editor.sequencer.selection import Body, on_this_frame, selected_spline_actor
+from mocara.editor.sequencer.body import Body
+from mocara.editor.sequencer.selection import on_this_frame, selected_spline_actor
 
 _State = tuple[list[Layer], TrackSettings]
 _states: WeakKeyDictionary[Body, _State | None] = WeakKeyDictionary()  # each frame has a new body
@@ -49,6 +50,5 @@ def _state(body: Body | None) -> _State | None:
 def _read_state(body: Body) -> _State | None:
     if (track := carriers.prompt_track(body.binding)) is None:
         return None
-    words = (each for each in map(carriers.read_words, track.get_sections()) if VERSION_KEY in each)
-    settings = from_words(next(words, {}))[0]
+    settings = carriers.read_settings(track)
     return [] if is_playing() else Animating(body, settings).layers, settings  # a take's tag cannot be read then

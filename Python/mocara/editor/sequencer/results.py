@@ -12,7 +12,7 @@ from mocara.editor import assets, log
 from mocara.editor.dispatcher import Steps
 from mocara.editor.project import Project
 from mocara.editor.sequencer.animating import BAKED_RGB, Animating, keys_of, name_of
-from mocara.editor.sequencer.selection import Body, focused
+from mocara.editor.sequencer.body import Body, focused
 from mocara.editor.sequencer.track import Track, colour
 from mocara.editor.slicing import progress
 from mocara.runtime.errors import InputError, MocaraError

@@ -11,7 +11,7 @@ from mocara.editor.batch_retarget import run_retargeter
 from mocara.editor.dispatcher import CancelledError, Steps, explained, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
-from mocara.editor.sequencer.sampling import scratch_sequence
+from mocara.editor.sequencer.scratch import scratch_sequence
 from mocara.motion.clip import Clip
 from mocara.motion.frames import cut, in_a_row
 from mocara.motion.unreal_space import tracks_to_unreal
@@ -44,8 +44,7 @@ def through_retargeter(
 def _retargeted(project: Project, poses: Clip, character: Character, asset: unreal.IKRetargeter) -> Steps[Clip]:
     target_clip.refuse_scaled(character)
     with assets.saving(project.settings.auto_save_generated) as saver:
-        mesh = yield from source_mesh.find_or_import(project.settings.retarget_path, saver)
-    soma = Character("SOMA", mesh, SOMA_MESH)
+        soma = yield from source_mesh.find_or_import(project.settings.retarget_path, saver)
     own = yield from in_background(lambda _: transfer(poses, character.humanoid, SOMA_MESH))
     tracks = yield from in_background(lambda _: list(tracks_to_unreal(poses, changed_joints(poses), character.scales)))
     with scratch_sequence(character.mesh) as sequence:

@@ -10,6 +10,7 @@ from mocara.editor.dispatcher import Steps
 from mocara.editor.meshes import Character
 from mocara.editor.project import Project
 from mocara.editor.retargeter_pair import Pair
+from mocara.retarget.rig_setup import is_built_in
 
 ADVICE = "Choose Re-Detect Retargeters; or run the Retarget Wizard; or assign it in Track Settings."
 
@@ -17,7 +18,7 @@ ADVICE = "Choose Re-Detect Retargeters; or run the Retarget Wizard; or assign it
 def detect(project: Project, character: Character) -> Steps[Pair]:
     """From the whole project. A mannequin's or a MetaHuman's are built if there are none."""
     pair = yield from retargeter_pair.find_pair(character, project.settings)
-    if all(pair) or not retargeter_pair.is_built_in(character.humanoid):
+    if all(pair) or not is_built_in(character.humanoid):
         return pair
     with assets.saving(project.settings.auto_save_generated) as saver:
         built = yield from retargeter_pair.build_pair(
@@ -34,8 +35,5 @@ def in_slots(settings: TrackSettings) -> Pair:
 
 def filled(settings: TrackSettings, pair: Pair) -> TrackSettings:
     """A slot that `pair` has nothing for keeps what it has, if that still exists."""
-    forward, reverse = (
-        assets.path_of(asset) if (asset := new or old) else ""
-        for new, old in zip(pair, in_slots(settings), strict=True)
-    )
+    forward, reverse = (assets.path_of(asset) if asset else "" for asset in pair.filled_from(in_slots(settings)))
     return replace(settings, forward_retargeter=forward, reverse_retargeter=reverse)

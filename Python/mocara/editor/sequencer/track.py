@@ -7,12 +7,11 @@ from fractions import Fraction
 
 import unreal
 
-from mocara.authoring.sequencer import settings as stored
 from mocara.authoring.sequencer.marks import Marks
 from mocara.authoring.sequencer.sections import Section, section_of, section_words, side_by_side
-from mocara.authoring.sequencer.settings import VERSION_KEY, TrackSettings
+from mocara.authoring.sequencer.settings import TrackSettings, to_words
 from mocara.editor.sequencer import carriers
-from mocara.editor.sequencer.selection import Binding, Body, Sequencer
+from mocara.editor.sequencer.body import Binding, Body, Sequencer
 from mocara.runtime.errors import InputError, MocaraError
 
 _NAME, _PIN_NAME = "Mocara", "Kimodo Constraints"
@@ -38,11 +37,7 @@ class Track:
         return carriers.playback(self.body.sequence)
 
     def settings(self, *, strict: bool = False) -> TrackSettings:
-        """A value that was mistyped is an error if `strict`, and else has its default."""
-        settings, faults = stored.from_words(next(iter(self._split()[1].values()), {}))
-        if strict and faults:
-            raise InputError(faults[0])
-        return settings
+        return carriers.read_settings(self._prompt_track(), strict=strict)
 
     def sections(self) -> list[Section]:
         """In order, and side by side however the user left them."""
@@ -94,13 +89,13 @@ class Track:
 
     def write_settings(self, settings: TrackSettings) -> None:
         self.settings()  # refuses a later Mocara's
-        track, found = self._prompt_track(), list(self._split()[1])
+        found = list(carriers.split_words(track := self._prompt_track())[1])
         with self.editing("Track Settings"):
             track.modify()
             section = found[0] if found else _unbounded_section(track)
             for copy in found[1:]:
                 track.remove_section(copy)
-            _write(section, stored.to_words(settings), _SETTINGS_ROW)
+            _write(section, to_words(settings), _SETTINGS_ROW)
             name, empty = _WARNING.sub("", str(track.get_display_name())), settings.empty_slots
             track.set_display_name(unreal.Text(f"{name} (no {' or '.join(empty)} Retargeter)" if empty else name))
             track.set_color_tint(colour(_WARNING_RGB if empty else _TINT_RGB))
@@ -158,13 +153,8 @@ class Track:
             raise GoneError(f"{self._label} has no Mocara track. Choose Add Mocara Track.")
         return track
 
-    def _split(self) -> tuple[dict[unreal.MovieSceneSection, dict[str, str]], ...]:
-        """The words of the prompt sections, and of the settings' section and any copies of it."""
-        words = {section: carriers.read_words(section) for section in self._prompt_track().get_sections()}
-        return tuple({key: each for key, each in words.items() if (VERSION_KEY in each) == it} for it in (False, True))
-
     def _sections(self) -> dict[unreal.MovieSceneSection, Section]:
-        words, rate = self._split()[0], self.rate
+        words, rate = carriers.split_words(self._prompt_track())[0], self.rate
         ranges = side_by_side([carriers.bounds(section, rate) for section in words], self.playback[0], rate)
         return {holder: section_of(words[holder], frames) for holder, frames in zip(words, ranges, strict=True)}
 
