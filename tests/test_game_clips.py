@@ -225,6 +225,7 @@ def test_both_feet_land_in_a_gait_that_the_model_glides_through(run, manny, spee
     still = np.linalg.norm(np.diff(feet_m, axis=0), axis=-1) * clip.fps < 0.03
     standing = (still & (feet_m[:-1, :, 1] < body.standing_heights_m + 0.02)).reshape(-1, 2, 2).any(axis=2)
     assert standing[0, 0] and standing.sum(axis=0).min() >= 2
+    assert speed_m_s * (len(clip) - 1) / clip.fps < 6 * body.leg_length_m
 
 
 @pytest.mark.parametrize(("name", "left_out", "travels"), [("cmu_motionbuilder", 1, True), ("fair_dab", 0, False)])

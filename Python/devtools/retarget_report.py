@@ -16,9 +16,10 @@ from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
 from mocara.motion.rig_files import RIG_SUFFIXES, read_rig
+from mocara.motion.rotations import length
 from mocara.retarget.character import Humanoid
 from mocara.retarget.clip_recognition import recognise_clip
-from mocara.retarget.figure import angle_deg, length
+from mocara.retarget.figure import angle_deg
 from mocara.retarget.recognition import recognise
 from mocara.retarget.transfer import transfer
 

@@ -9,15 +9,17 @@ from devtools.game_clips.figures import loop_figures
 from mocara.motion import rotations, soma
 from mocara.motion.body import soma_body
 from mocara.motion.cleanup.clean import clean
+from mocara.motion.cleanup.planting import stances
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
-from mocara.motion.frames import cut, in_a_row, moved
+from mocara.motion.frames import changed, cut, in_a_row, moved
 from mocara.motion.in_place import in_place
 from mocara.motion.joins import cycle_finding, cycles, gait, seams
 from mocara.motion.joins.canvas import Canvas
 from mocara.motion.joins.facing import chest_heading_rad, with_chest_facing
 from mocara.motion.joins.splicing import splice
 from mocara.motion.joins.stepping import with_missing_steps
+from mocara.motion.pins import pose_pin
 from mocara.motion.quality.metrics import measure
 from mocara.motion.treadmill import with_treadmill_travel
 from mocara.retarget.recognition import recognise
@@ -64,6 +66,42 @@ def test_unrelated_motion_is_spliced_in_under_the_bar_and_nothing_else_changes(s
     assert np.array_equal(joined.local_rotations[canvas.kept], canvas.clip.local_rotations[canvas.kept])
     assert seams.against_bar(seams.roughness_m_s2(joined, BODY))[np.array(canvas.seam_frames) - 1, 0].max() <= 1
     assert rotations.angle_rad(joined.local_rotations[2 * fps], canvas.clip.local_rotations[2 * fps]).mean() > 0.1
+
+
+@pytest.mark.parametrize("gap_frames", [60, 260])
+@pytest.mark.parametrize("on_the_spot", [False, True])
+def test_mending_seams_keeps_feet_planted_and_leaves_the_middle_of_a_long_gap_alone(walk, gap_frames, on_the_spot):
+    canvas = Canvas(in_place(walk) if on_the_spot else walk, 20, 20 + gap_frames)
+    tidied = []
+
+    def tidy(clip, frames, held):
+        tidied.append(frames.stop - frames.start)
+        return clean(clip, BODY, [pose_pin(soma.to_soma77(clip), held)])
+
+    new, jolts = cut(walk, canvas.window), np.zeros((gap_frames + 10, len(walk.skeleton), 6))
+    jolts[[5, -6], BODY.spine[0], 0] = 0.1
+
+    joined = splice(canvas, changed(new, jolts), BODY, tidy)
+
+    assert tidied[0] == gap_frames + 10 and 0 < max(tidied[1:]) <= 90
+    assert measure(joined, BODY).skate_cm_s < 1
+    assert seams.against_bar(seams.roughness_m_s2(joined, BODY))[np.array(canvas.seam_frames) - 1, 0].max() <= 1
+    assert np.array_equal(joined.local_rotations[canvas.kept], canvas.clip.local_rotations[canvas.kept])
+
+
+def test_on_level_ground_a_stance_that_hovers_is_brought_down(walk):
+    part = cut(walk, slice(60, 150))
+    hovering = moved(part, np.linspace(0.03, 0.1, len(part))[:, None] * (0, 1, 0))
+
+    def hovers_m(clip):
+        lifts_m = clip.positions_of_m(BODY.contact_joints)[..., 1] - BODY.standing_heights_m
+        return np.array(
+            [lifts_m[frames, 2 * side : 2 * side + 2].min() for side, frames in stances(part.foot_contacts)]
+        )
+
+    assert hovers_m(clean(hovering, BODY)).min() > 0.02
+    assert np.abs(hovers_m(level := clean(hovering, BODY, level=True))).max() < 0.003
+    assert measure(level, BODY).skate_cm_s < 1
 
 
 def test_a_clip_that_is_merely_cut_misses_every_bar_of_a_loop(walk):

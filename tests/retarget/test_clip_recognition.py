@@ -8,9 +8,10 @@ from devtools.retarget_report import limb_errors_deg, sole_heights_m
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip, write_clip
+from mocara.motion.rotations import length
 from mocara.motion.skeleton import Skeleton
 from mocara.retarget.clip_recognition import recognise_clip
-from mocara.retarget.figure import angle_deg, length
+from mocara.retarget.figure import angle_deg
 from mocara.retarget.recognition import recognise
 from mocara.retarget.transfer import transfer
 from mocara.runtime.errors import InputError

@@ -7,8 +7,9 @@ from devtools.retarget_report import limb_errors_deg, sole_heights_m
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
+from mocara.motion.rotations import length
 from mocara.retarget.alignment import back_m
-from mocara.retarget.figure import Figure, angle_deg, length
+from mocara.retarget.figure import Figure, angle_deg
 from mocara.retarget.recognition import recognise
 from mocara.retarget.transfer import size_ratio, transfer
 from mocara.retarget.twist import roll_rad

@@ -70,7 +70,9 @@ def gait_figures(clip: Clip, on: Humanoid, speed_cm_s: float, direction_deg: flo
     down = planted[:, ::2] | planted[:, 1::2]
     across_m = np.subtract(*clip.positions_of_m([arm.upper for arm in on.body.arms]).mean(axis=0)) @ turn
     stances = [len(runs(np.roll(foot, -foot.argmin()))) for foot in down.T]
+    lifts_m = clip.positions_of_m(on.body.contact_joints)[:-1, :, 1] - on.body.standing_heights_m
     return {
+        "hover_cm": 100 * float(np.where(planted, lifts_m, np.inf).reshape(-1, 2, 2).min(axis=(0, 2)).max()),
         "speed_off_%": abs(1e4 * np.hypot(x_m, z_m) * clip.fps / (len(clip) - 1) / speed_cm_s - 100),
         "direction_off_deg": abs((np.degrees(np.arctan2(-x_m, z_m)) - direction_deg + 180) % 360 - 180),
         "chest_off_deg": abs(np.degrees(np.arctan2(across_m[2], across_m[0]))),

@@ -12,7 +12,7 @@ from devtools.game_clips.trials import Result
 from mocara.motion.pictures.preview import contact_sheet
 
 _BARS = {"seam": 1, "near_seam": 1, "gap_mm": 1, "speed_off_%": 2, "direction_off_deg": 2, "not_on_left_foot": 0}
-_BARS |= {"chest_off_deg": 15, "not_two_steps": 0, "skate_cm_s": 1, "seam_skate_cm_s": 2}
+_BARS |= {"chest_off_deg": 15, "hover_cm": 1, "not_two_steps": 0, "skate_cm_s": 1, "seam_skate_cm_s": 2}
 
 
 def table(rows: Iterable[tuple[str, Figures]]) -> str:

@@ -26,6 +26,13 @@ def in_a_row(first: Clip, *others: Clip) -> Clip:
     return Clip(first.skeleton, first.fps, **tracks)
 
 
+def with_poses(clip: Clip, frames: slice | Ints, poses: Clip) -> Clip:
+    """With other poses on these frames. Its other tracks stay."""
+    local_rotations, translations_m = clip.local_rotations.copy(), clip.local_translations_m.copy()
+    local_rotations[frames], translations_m[frames] = poses.local_rotations, poses.local_translations_m
+    return replace(clip, local_rotations=local_rotations, local_translations_m=translations_m)
+
+
 def sampled(clip: Clip, frames: Floats, fps: float) -> Clip:
     """A clip of the poses at these frames, which may lie between keys or past either end."""
     frames = np.clip(np.round(frames, 6), 0, len(clip) - 1)

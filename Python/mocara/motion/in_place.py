@@ -7,7 +7,7 @@ import numpy as np
 from mocara.motion import frames
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
-from mocara.motion.rotations import lengths
+from mocara.motion.rotations import length
 from mocara.motion.smoothing import low_pass
 
 _TRAVEL_CUTOFF_HZ = 0.4  # hips sway at about 1 Hz in a walk
@@ -22,7 +22,7 @@ def travel_m(hips_m: Floats, fps: float) -> Floats:
     # A sudden start or stop leaves so smooth a path far behind, and what is further off than sway is travel too.
     for _ in range(3):
         away_m = under_hips_m - path_m
-        distances_m = np.maximum(lengths(away_m), _MAX_SWAY_M)[:, None]
+        distances_m = np.maximum(length(away_m), _MAX_SWAY_M)[:, None]
         path_m += low_pass(away_m * (1 - _MAX_SWAY_M / distances_m), fps, _CATCH_UP_CUTOFF_HZ)
     return path_m
 

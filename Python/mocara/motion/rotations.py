@@ -18,7 +18,7 @@ def to_rotation_vectors(matrices: Floats) -> Floats:
     """To axis times angle in radians, `[..., 3]`."""
     quaternions = to_xyzw(matrices)
     vectors, cosines = quaternions[..., :3], quaternions[..., 3]
-    sines = np.maximum(lengths(vectors), 1e-100)
+    sines = np.maximum(length(vectors), 1e-100)
     return vectors * np.copysign(2 * np.arctan2(sines, np.abs(cosines)) / sines, cosines)[..., None]
 
 
@@ -119,11 +119,11 @@ def cross(first: Floats, second: Floats) -> Floats:
     return product
 
 
-def lengths(vectors: Floats) -> Floats:
+def length(vectors: Floats) -> Floats:
     """`[...]`, along the last axis. Several times as fast as `np.linalg.norm` when that axis is short."""
     return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
 
 
 def unit(vectors: Floats) -> Floats:
     """Vectors scaled to length 1 along the last axis. A zero vector stays zero."""
-    return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]
+    return vectors / np.maximum(length(vectors), 1e-12)[..., None]

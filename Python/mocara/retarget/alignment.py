@@ -9,9 +9,9 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.body import Limb
-from mocara.motion.rotations import swing
+from mocara.motion.rotations import length, swing
 from mocara.motion.soma import SOMA77
-from mocara.retarget.figure import Figure, angle_deg, dot, length
+from mocara.retarget.figure import Figure, angle_deg, dot
 from mocara.retarget.roles import Roles, Side, soma_roles
 
 SOMA_FIGURE, SOMA_ROLES = Figure.at_rest(SOMA77), soma_roles(SOMA77)

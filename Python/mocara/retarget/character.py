@@ -8,8 +8,9 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import Body
+from mocara.motion.rotations import length
 from mocara.motion.skeleton import Skeleton
-from mocara.retarget.figure import Figure, length
+from mocara.retarget.figure import Figure
 from mocara.retarget.roles import Roles
 
 

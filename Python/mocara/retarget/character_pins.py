@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from mocara.motion import rotations, soma
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Bools, Floats
 from mocara.motion.body import Body
 from mocara.motion.cleanup.floors import level_floor_m
 from mocara.motion.cleanup.goals import JointGoal
@@ -34,6 +34,11 @@ class CharacterPin:
     rotations: Floats  # [K, 3, 3], of the character's own bone, in the world
     bones: Mapping[str, Floats] = field(default_factory=dict)  # [K, 3, 3] by name: other bones, in their parents' axes
     grip: bool = False  # a left hand that is tied to the right hand of the next pin, also between their times
+
+    def at_rows(self, rows: Bools) -> "CharacterPin":
+        """At some of its times."""
+        tracks = {name: getattr(self, name)[rows] for name in ("times_s", "positions_m", "rotations")}
+        return replace(self, **tracks, bones={name: turns[rows] for name, turns in self.bones.items()})
 
 
 def shape_key(character: Humanoid) -> str:

@@ -8,8 +8,9 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
+from mocara.motion.rotations import length
 from mocara.retarget.character import Humanoid
-from mocara.retarget.figure import angle_deg, length
+from mocara.retarget.figure import angle_deg
 from mocara.retarget.roles import SIDES
 
 # Mean angles. Blending along chains costs a few degrees; a lost A-pose alignment costs over 35.

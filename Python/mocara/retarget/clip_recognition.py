@@ -9,6 +9,7 @@ from mocara.motion import rotations
 from mocara.motion.anatomy import Anatomy
 from mocara.motion.arrays import Bools, Floats
 from mocara.motion.clip import Clip
+from mocara.motion.rotations import length
 from mocara.retarget.alignment import (
     FORWARD,
     LEFT,
@@ -22,7 +23,7 @@ from mocara.retarget.alignment import (
     turn_between,
 )
 from mocara.retarget.character import Humanoid, leg_length_m
-from mocara.retarget.figure import Figure, angle_deg, length
+from mocara.retarget.figure import Figure, angle_deg
 from mocara.retarget.recognition import ankle_height_m, is_soma, recognise, roles_of, stand, stands_on_floor
 from mocara.retarget.roles import Roles
 from mocara.runtime.errors import InputError

@@ -7,11 +7,8 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.files.tips import tip_offsets_m
+from mocara.motion.rotations import length as length
 from mocara.motion.skeleton import Skeleton
-
-
-def length(vectors: Floats) -> Floats:
-    return np.sqrt(dot(vectors, vectors))
 
 
 def dot(first: Floats, second: Floats) -> Floats:

@@ -5,7 +5,8 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats
 from mocara.motion.body import Limb
-from mocara.retarget.figure import Figure, angle_deg, length
+from mocara.motion.rotations import length
+from mocara.retarget.figure import Figure, angle_deg
 from mocara.retarget.hints import Hints
 from mocara.retarget.roles import FINGERS, MAX_PHALANGES
 

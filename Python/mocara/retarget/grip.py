@@ -66,7 +66,7 @@ def _giving_way(pin: CharacterPin, later: Sequence[CharacterPin], fps: float) ->
     """Without the keys on each side of a later pin on the same hand."""
     taken = np.round([time_s * fps for each in later if each.part == pin.part for time_s in each.times_s], 4)
     free = ~np.isin(np.rint(pin.times_s * fps), [np.floor(taken), np.ceil(taken)])
-    return replace(pin, times_s=pin.times_s[free], positions_m=pin.positions_m[free], rotations=pin.rotations[free])
+    return pin.at_rows(free)
 
 
 def _on_keys(left: CharacterPin, right: CharacterPin, fps: float) -> list[CharacterPin]:

@@ -12,7 +12,8 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Limb
-from mocara.retarget.figure import Figure, angle_deg, dot, length
+from mocara.motion.rotations import length
+from mocara.retarget.figure import Figure, angle_deg, dot
 from mocara.retarget.hints import Hints
 from mocara.retarget.roles import ARM_PARTS, LEG_PARTS
 from mocara.runtime.errors import InputError

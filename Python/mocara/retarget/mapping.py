@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from mocara.motion.body import Limb
+from mocara.motion.rotations import length
 from mocara.motion.skeleton import Skeleton
 from mocara.retarget.character import Humanoid
-from mocara.retarget.figure import Figure, length
+from mocara.retarget.figure import Figure
 from mocara.retarget.recognition import recognise
 from mocara.retarget.roles import ARM_PARTS, FINGERS, LEG_PARTS, MAX_PHALANGES, SIDES, Roles, Side
 from mocara.runtime.errors import InputError

@@ -1,7 +1,7 @@
 """Holding a character's planted feet and meeting its pins, which is the heart of finishing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,15 @@ class Planting:
     strength: float
     pins: Sequence[CharacterPin]
     lifts_m: Floats  # [T, 4]: how far the source's contact joints are above their standing heights, at this size
+
+    def within(self, frames: slice, fps: float) -> "Planting":
+        """For these frames alone, which count from 0."""
+        pins = []
+        for pin in self.pins:
+            at = np.clip(pin.times_s * fps, 0, len(self.lifts_m) - 1)
+            if (rows := (frames.start - 1 < at) & (at < frames.stop)).any():
+                pins.append(replace(pin.at_rows(rows), times_s=pin.times_s[rows] - frames.start / fps))
+        return replace(self, pins=pins, lifts_m=self.lifts_m[frames])
 
     def planted(self, clip: Clip, held_frames: Ints | None = None) -> Clip:
         """The clip travels, and has its contacts."""

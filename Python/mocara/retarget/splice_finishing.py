@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mocara.motion import rotations
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip
 from mocara.motion.frames import cut, hips_m
 from mocara.motion.in_place import with_travel
@@ -34,11 +34,12 @@ def finish_splice(clip: Clip, kept: Kept, planting: Planting) -> tuple[Clip, Cli
     target, canvas = planting.target, kept.canvas
     window, on_hips = canvas.window, replace(canvas, clip=_on_hips(canvas.clip, target))
     near = on_hips.cropped()
-    pins = [replace(pin, times_s=pin.times_s - window.start / clip.fps) for pin in planting.pins]
-    planting = replace(planting, pins=pins, lifts_m=planting.lifts_m[window])
     new = _driven(_on_hips(cut(clip, window), target), near.clip, target, kept.new_fingers)
-    held = np.flatnonzero(near.kept)
-    joined = splice(on_hips, new, target.body, lambda each: planting.planted(each, held), kept.aim)
+
+    def tidy(part: Clip, frames: slice, held: Ints) -> Clip:
+        return planting.within(frames, clip.fps).planted(part, held)
+
+    joined = splice(on_hips, new, target.body, tidy, kept.aim)
     return with_travel(joined), canvas.around(_as_played(cut(joined, window), canvas, target))
 
 

@@ -11,10 +11,9 @@ import numpy as np
 from mocara.motion import rotations, soma
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
-from mocara.motion.rotations import swing
+from mocara.motion.rotations import length, swing
 from mocara.retarget.alignment import CLAVICLE_PER_ARM, SOMA_FIGURE, SOMA_ROLES, UP
 from mocara.retarget.character import Humanoid
-from mocara.retarget.figure import length
 from mocara.retarget.recognition import is_soma
 from mocara.retarget.roles import FINGERS, SIDES, Side
 from mocara.retarget.twist import Turns, roll_rad, rolled, share_twist

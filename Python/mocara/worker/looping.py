@@ -17,7 +17,7 @@ from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import soma_body
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
-from mocara.motion.frames import cut, in_a_row, moved
+from mocara.motion.frames import cut, in_a_row, moved, sampled
 from mocara.motion.joins import cycle_finding, cycles, gait
 from mocara.motion.joins.canvas import CONTEXT_FRAMES, Canvas
 from mocara.motion.joins.facing import with_chest_facing
@@ -30,7 +30,8 @@ _LEAST_FRAMES = 105
 _NEAR_ENOUGH_M = 0.1  # clean-up closes a smaller mismatch unseen
 _RETURN_FRAMES = 45
 _FIRST_PASS_SHARE = 0.8
-_PROMPT_SHARES = 1, 0.4, 0
+_PROMPT_SHARES = 1.0, 0.4, 0.0
+_SURE_SPEED_M_S = 3.5
 _IDLE_SWAY_M = 0.2
 _IDLE_POSE_FRAMES = 40
 
@@ -101,11 +102,14 @@ def _idle(plan: Plan, sample: Sample) -> Clip:
 
 
 def _gait_cycle(velocity_m_s: Floats, plan: Plan, sample: Sample) -> Clip:
-    """A style can leave the figure gliding. The prompt is then heeded less, and at last not at all."""
-    asked, done = _along(velocity_m_s, plan, max(plan.segments[0].frame_count, _LEAST_FRAMES)), 0.0
-    for share in _PROMPT_SHARES:
-        guidance = replace(plan.guidance, text_weight=share * plan.guidance.text_weight)
-        lap = gait.best_cycle(sample(replace(asked, guidance=guidance), done, 1.0), _BODY, velocity_m_s)
+    """The figure may glide. It is then asked for a run in place of a sprint, and heeds the prompt less and less."""
+    slowing, done = min(_SURE_SPEED_M_S / float(np.linalg.norm(velocity_m_s)), 1.0), 0.0
+    for speed_share, prompt_share in dict.fromkeys([(1.0, 1.0), *((slowing, share) for share in _PROMPT_SHARES)]):
+        asked = _along(speed_share * velocity_m_s, plan, max(plan.segments[0].frame_count, _LEAST_FRAMES))
+        guidance = replace(plan.guidance, text_weight=prompt_share * plan.guidance.text_weight)
+        lap = gait.best_cycle(sample(replace(asked, guidance=guidance), done, 1.0), _BODY, speed_share * velocity_m_s)
+        # People gain speed about equally by quicker and by longer steps.
+        lap = sampled(lap, np.linspace(0, len(lap) - 1, round((len(lap) - 1) * speed_share**0.5) + 1), lap.fps)
         stride_m, done = velocity_m_s * (len(lap) - 1) / lap.fps, 1.0
         loop = cycles.mended(cycles.paced(lap, _BODY.hips, stride_m), _BODY.hips, stride_m)
         if gait.steps_out(loop, _BODY):
@@ -144,10 +148,11 @@ def _calmed(loop: Clip, request: Request, pins: Sequence[Pin]) -> Clip:
 
 def _tidy(loop: Clip, request: Request, pins: Sequence[Pin]) -> cycles.Work:
     stride_m = cycles.stride_m(loop, _BODY.hips)
+    is_gait = bool(request.travel and request.travel.speed)
 
     def tidy(laps: Clip, starts: Ints) -> Clip:
         numbered = enumerate(starts.tolist(), -(len(starts) // 2))
         every_lap = [pin for lap, start in numbered for pin in moved_pins(pins, start, lap * stride_m)]
-        return clean(laps, _BODY, every_lap) if request.cleanup else laps
+        return clean(laps, _BODY, every_lap, level=is_gait) if request.cleanup else laps
 
     return tidy

@@ -11,7 +11,7 @@ from mocara.authoring.records.take_review import with_requested_hands
 from mocara.authoring.request import Request
 from mocara.engine.plan import Plan
 from mocara.motion import rotations, soma
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import soma_body
 from mocara.motion.cleanup.clean import clean
 from mocara.motion.clip import Clip
@@ -21,7 +21,7 @@ from mocara.motion.in_place import in_place, travel_m, with_travel, without_trav
 from mocara.motion.joins import cycles, seams
 from mocara.motion.joins.canvas import Canvas, with_joints_of
 from mocara.motion.joins.splicing import splice
-from mocara.motion.pins import moved_pins, pose_pin
+from mocara.motion.pins import moved_pins, pins_within, pose_pin
 from mocara.worker.filling import Sample, fill, resized
 from mocara.worker.looping import loop_take
 
@@ -83,10 +83,15 @@ def _filled(canvas: Canvas, request: Request, plan: Plan, sample: Sample, done: 
         fingers = cut(with_requested_hands(cut(new, slice(near.start, near.stop)), request), frames)
     else:
         fingers = near.clip
-    pins = [*moved_pins(plan.pins, -canvas.window.start), pose_pin(near.clip, np.flatnonzero(near.kept))]
-    tidy = partial(clean, body=_BODY, pins=pins) if request.cleanup else None
+
+    def tidy(clip: Clip, frames: slice, held: Ints) -> Clip:
+        pins = moved_pins(pins_within(plan.pins, frames.start, frames.stop), -frames.start)
+        return clean(clip, _BODY, [*pins, pose_pin(clip, held)])
+
     aim = seams.AIM / 2 if request.loop else seams.AIM  # a loop's seam adds up both
-    return partial(splice, canvas, with_joints_of(new, fingers, _FINGERS), _BODY, tidy, aim)
+    return partial(
+        splice, canvas, with_joints_of(new, fingers, _FINGERS), _BODY, tidy if request.cleanup else None, aim
+    )
 
 
 def _between_poses(request: Request, plan: Plan, sample: Sample) -> Callable[[], Take]:
@@ -102,12 +107,11 @@ def _between_poses(request: Request, plan: Plan, sample: Sample) -> Callable[[],
 
     done = 0.0
     if end is not None:
-        # Where the take ends is the model's choice, which few steps are enough to learn.
         steps = min(_SCOUTING_STEPS, plan.steps)
-        done = steps / (steps + plan.steps)
+        done = steps / (steps + plan.steps * len(plan.passes()))
 
         def scout(asked: Plan, *_: float) -> Clip:
-            return sample(asked.previewed(steps), 0.0, done)
+            return _scouted(asked, steps, sample, done)
 
         if start is None:
             rough = scout(plan)
@@ -118,6 +122,22 @@ def _between_poses(request: Request, plan: Plan, sample: Sample) -> Callable[[],
     canvas, closed = laid_out(end)
     filled = _filled(canvas, request, closed, sample, done)
     return lambda: _take(cut(filled(), canvas.inside_the_poses))
+
+
+def _scouted(plan: Plan, steps: int, sample: Sample, share: float) -> Clip:
+    """Where a take ends is the model's choice, which few steps are enough to learn. They are that share of the work.
+
+    An end pose changes only the last pass. The others are made as they will be, and the model remembers them.
+    """
+    *earlier, last = replace(plan, segments=resized(plan.segments, 0, 1)).passes()  # the end pose is held a frame more
+    if not earlier:
+        return sample(plan.previewed(steps), 0.0, share)
+    count = sum(segment.frame_count for segment in earlier)
+    done = (1 - share) * count / (count + last.frame_count)
+    before = sample(replace(plan, segments=earlier, pins=pins_within(plan.pins, 0, count)), 0.0, done)
+    ending = replace(plan, segments=resized([last], 0, -1)).previewed(steps)
+    canvas = Canvas.between(before, last.frame_count - 1, None)
+    return fill(canvas, ending, lambda asked, *_: sample(asked, done, done + share))
 
 
 def _where_it_ends(pose: Clip, rough: Clip, request: Request) -> Clip:

@@ -10,7 +10,7 @@ from mocara.motion.body import Body
 from mocara.motion.cleanup.floors import floors_m
 from mocara.motion.cleanup.goals import Goals, HeadingGoal, JointGoal, PathGoal
 from mocara.motion.cleanup.merging import MergedPins, merge_pins
-from mocara.motion.cleanup.planting import foot_steps_m
+from mocara.motion.cleanup.planting import foot_steps_m, heights_on_the_floor_m
 from mocara.motion.cleanup.solver import solve
 from mocara.motion.cleanup.warp import warp_to_pins
 from mocara.motion.clip import Clip
@@ -19,13 +19,14 @@ from mocara.motion.in_place import in_place, travel_m, with_travel
 from mocara.motion.pins import Pin
 
 
-def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
+def clean(clip: Clip, body: Body, pins: Sequence[Pin] = (), *, level: bool = False) -> Clip:
     """Plant the feet, lift what is under the floor and meet the pins, which need a SOMA clip.
 
     Pins win over the floor, the floor over paths, and paths over planted feet. `metrics.pin_errors` tells what was met.
+    On ground that is known to be `level`, every stance is brought down to the floor.
     """
     if clip.removed_travel_m is not None:
-        return in_place(clean(with_travel(clip), body, pins), body.hips)
+        return in_place(clean(with_travel(clip), body, pins, level=level), body.hips)
     contacts = contacts_of(clip, body)
     merged = merge_pins(pins, len(clip))
     warped = warp_to_pins(clip, merged)
@@ -42,6 +43,8 @@ def clean(clip: Clip, body: Body, pins: Sequence[Pin] = ()) -> Clip:
     goals = Goals(
         foot_steps_m=foot_steps_m(warped, body, contacts),
         floors_m=floors_m(warped, body, contacts, joints, merged.full_body.frames),
+        foot_heights_m=heights_on_the_floor_m(warped, body, contacts) if level else None,
+        firm_heights=level,
         joints=joints,
         path=PathGoal(on_path, merged.path_xz_m[on_path], merged.path_radii_m[on_path]) if len(on_path) else None,
         heading=HeadingGoal(facing, merged.headings_rad[facing]) if len(facing) else None,

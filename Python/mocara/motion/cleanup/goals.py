@@ -42,3 +42,4 @@ class Goals:
     path: PathGoal | None = None
     heading: HeadingGoal | None = None
     held_frames: Mapping[int, Ints] = field(default_factory=dict)  # by joint: where its own transform must not change
+    firm_heights: bool = False  # `foot_heights_m` then yield only to pins, paths and the floor

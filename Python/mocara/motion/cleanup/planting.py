@@ -29,3 +29,13 @@ def foot_steps_m(clip: Clip, body: Body, contacts: Bools, strength: float = 1.0)
         if extent_m > absorbed_m:
             wanted_m[foot] += strength * (1 - absorbed_m / extent_m) * slides_m[:, None]
     return wanted_m
+
+
+def heights_on_the_floor_m(clip: Clip, body: Body, contacts: Bools) -> Floats:
+    """`Goals.foot_heights_m`: in each stance, the planted joint that comes lowest stands on the floor."""
+    lifts_m = np.where(contacts, clip.positions_m[:, body.contact_joints, 1] - body.standing_heights_m, np.inf)
+    grounded = np.zeros_like(contacts)
+    for side, frames in stances(contacts):
+        joint = 2 * side + lifts_m[frames, 2 * side : 2 * side + 2].min(axis=0).argmin()
+        grounded[frames, joint] = contacts[frames, joint]
+    return np.where(grounded, body.standing_heights_m, np.nan)

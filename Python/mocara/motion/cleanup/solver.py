@@ -31,7 +31,7 @@ _FLOOR_WEIGHT = 3e5
 _PATH_WEIGHT = 1e5
 _BEND_LIMIT_WEIGHT = 1e3
 _CONTACT_WEIGHT_S2 = 10.0  # on speeds, so that the frame rate does not matter
-_FOOT_HEIGHT_WEIGHT = 3.0
+_FOOT_HEIGHT_WEIGHT, _FIRM_HEIGHT_WEIGHT = 3.0, 3e3
 
 _NEAR_FLOOR_LEGS = 0.03  # joints that never come this near their floor are not posed at all
 _SETTLED_MISS = 4e-4  # metres or radians
@@ -102,7 +102,7 @@ class _Problem:
             misses.append(self._off_path(posed, self.goals.path)[1])
         if self.goals.heading:
             misses.append(np.abs(self._off_heading(posed, self.goals.heading)[1]) / 10)
-        slips_m = rotations.lengths(self.goals.foot_steps_m - np.diff(self._feet_m(posed), axis=0))
+        slips_m = rotations.length(self.goals.foot_steps_m - np.diff(self._feet_m(posed), axis=0))
         allowed_m = _SETTLED_SKATE_LEGS_S * self.body.leg_length_m / self.clip.fps
         still = np.nansum(slips_m) <= allowed_m * np.isfinite(slips_m).sum()
         return still and all(miss.max(initial=0) < _SETTLED_MISS for miss in misses)
@@ -155,7 +155,8 @@ class _Problem:
         if self.goals.foot_heights_m is not None:
             misses_m = self.goals.foot_heights_m - feet_m[..., 1]
             wished = rates[..., 1::3] * ~np.isnan(misses_m[:, None])
-            equations.add(frames, _FOOT_HEIGHT_WEIGHT * self.per_m2, wished, np.nan_to_num(misses_m))
+            weight = _FIRM_HEIGHT_WEIGHT if self.goals.firm_heights else _FOOT_HEIGHT_WEIGHT
+            equations.add(frames, weight * self.per_m2, wished, np.nan_to_num(misses_m))
 
     def _depths_m(self, posed: Posed) -> Floats:
         """`[T, watched]`: how far each joint is under its floor."""

@@ -23,6 +23,7 @@ _STROKE_SHARE = 0.25  # of the body's speed: a foot that falls behind this fast 
 _STANCE_LEGS, _STANCE_FRAMES, _STANCE_SHARE = 0.5, 3, 0.55  # how far a stance goes; its least, and its most of a lap
 _LIFT_LEGS = 0.1  # counts against a stance as much as moving with the body does
 _MOST_HOVER_LEGS, _MOST_GLIDE_SHARE = 0.1, 0.6
+_LONGEST_STRIDE_LEGS = 6.0  # a sprinter's
 
 
 def best_cycle(take: Clip, body: Body, velocity_m_s: Floats) -> Clip:
@@ -41,10 +42,11 @@ def best_cycle(take: Clip, body: Body, velocity_m_s: Floats) -> Clip:
 
 
 def steps_out(loop: Clip, body: Body) -> bool:
-    """Whether each foot comes near enough to standing on the floor for `grounded` to put it there."""
+    """Whether each foot comes near enough to standing on the floor for `grounded` to put it there, and in time."""
     paces, lifts_m = _paces(loop, body, _velocity_m_s(loop, body)), _lifts_m(loop, body).min(axis=2)[:-1]
     near = (paces < _MOST_GLIDE_SHARE) & (lifts_m < _MOST_HOVER_LEGS * body.leg_length_m)
-    return bool((near.sum(axis=0) >= _STANCE_FRAMES - 1).all())
+    stride_legs = np.linalg.norm(cycles.stride_m(loop, body.hips)) / body.leg_length_m
+    return bool((near.sum(axis=0) >= _STANCE_FRAMES - 1).all() and stride_legs < _LONGEST_STRIDE_LEGS)
 
 
 def grounded(loop: Clip, body: Body) -> Clip:

@@ -9,7 +9,7 @@ import scipy
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
-from mocara.motion.frames import changed, changes, cut
+from mocara.motion.frames import changed, changes, cut, with_poses
 from mocara.motion.smoothing import EXACT_WEIGHT, stiffness_bands
 
 AIM = 0.9  # of the bar, which leaves room for a file's rounding
@@ -39,18 +39,22 @@ def around(frames: Sequence[int], clip: Clip) -> Ints:
 
 def softened(clip: Clip, frames: Sequence[int], firmness_s: float, held: Bools | None = None) -> Clip:
     """With every joint's acceleration spread out around these frames. What is quicker than `firmness_s` goes."""
-    steps = changes(cut(clip, slice(-1)), cut(clip, slice(1, None))).reshape(len(clip) - 1, -1)
     nearness = np.maximum(1 - _distances_s(frames, clip)[1:-1] / (_REACH_S + 2 * firmness_s), 0)
-    weights = (firmness_s * clip.fps * nearness) ** 4
-    bands, pull = stiffness_bands(len(clip), clip.fps, 0.0, 0.0), np.zeros((len(clip), steps.shape[1]))
+    if not nearness.any():
+        return clip
+    # Only the frames that a weighted acceleration depends on can change, so the rest are left out.
+    felt = np.flatnonzero(np.convolve(nearness, np.ones(3)))
+    part, weights = cut(clip, felt), (firmness_s * clip.fps * np.pad(nearness, 1)[felt[1:-1]]) ** 4
+    steps = changes(cut(part, slice(-1)), cut(part, slice(1, None))).reshape(len(part) - 1, -1)
+    bands, pull = stiffness_bands(len(part), clip.fps, 0.0, 0.0), np.zeros((len(part), steps.shape[1]))
     pushes, inner = weights[:, None] * np.diff(steps, axis=0), len(weights)
     for place, factor in enumerate(_STENCIL):
         pull[place : place + inner] -= factor * pushes
         for lag in range(place + 1):
             bands[-1 - lag, place : place + inner] += factor * _STENCIL[place - lag] * weights
     if held is not None:
-        bands[-1] += EXACT_WEIGHT * held
-    return changed(clip, scipy.linalg.solveh_banded(bands, pull).reshape(len(clip), -1, 6))
+        bands[-1] += EXACT_WEIGHT * held[felt]
+    return with_poses(clip, felt, changed(part, scipy.linalg.solveh_banded(bands, pull).reshape(len(part), -1, 6)))
 
 
 def _distances_s(frames: Sequence[int], clip: Clip) -> Floats:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
-from mocara.motion.arrays import Bools, Floats
+from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Body
 from mocara.motion.cleanup.floors import floors_m
 from mocara.motion.cleanup.goals import Goals
@@ -14,41 +14,39 @@ from mocara.motion.cleanup.planting import foot_steps_m
 from mocara.motion.cleanup.solver import solve
 from mocara.motion.clip import Clip
 from mocara.motion.contacts import contacts_of
-from mocara.motion.frames import hips_m, with_hips_shifted
+from mocara.motion.frames import cut, hips_m, with_hips_shifted, with_poses
 from mocara.motion.in_place import travel_m, with_travel
 from mocara.motion.joins import seams
-from mocara.motion.joins.canvas import Canvas
+from mocara.motion.joins.canvas import CONTEXT_FRAMES, Canvas
 from mocara.motion.joins.stepping import with_missing_steps
 
 _STOPPING = (0.1, 2.5), (0.08, 0.22)  # from a foot's speed in legs a second to the seconds that it needs to stop
 _SOFT_FLOOR_LEGS = 0.015
+_MENDED_S = 3.0  # how far from a seam its mending is felt
 _UNSEEN = 0.5  # of the bar: less roughness beside a seam is not worth letting a foot go
 
-Tidy = Callable[[Clip], Clip]
+# Cleans up some travelling frames of a canvas. It is told which they are, and which of them must hardly move.
+Tidy = Callable[[Clip, slice, Ints], Clip]
 
 
 def splice(canvas: Canvas, new: Clip, body: Body, tidy: Tidy | None, aim: float = seams.AIM) -> Clip:
-    """The whole clip, which plays in place if the canvas does.
-
-    `new` covers the canvas's window, and travels. `tidy` cleans such a clip up, and hardly moves its kept frames.
-    """
+    """The whole clip, which plays in place if the canvas does. `new` covers the canvas's window, and travels."""
     joining = _Joining(canvas, body, aim)
     near = joining.travelling
     clip = near.eased(new)
     remedies = [seams.Remedy(joining.softened, seams.GENTLE_ROUNDS_S, np.inf if tidy else 0.0)]
     if tidy:
-        clip = near.restored(tidy(with_missing_steps(clip, body, near.start - 1, near.stop)))
+        stepped = near.restored(with_missing_steps(clip, body, near.start - 1, near.stop))
+        clip = near.restored(tidy(stepped, canvas.window, np.flatnonzero(near.kept)))
 
-        def then(*steps: Tidy) -> Callable[[Clip, float], Clip]:
-            return lambda clip, firmness_s: near.restored(
-                reduce(lambda each, step: step(each), steps, joining.softened(clip, firmness_s))
-            )
+        def then(last: Tidy, first: Callable[[Clip], Clip] = lambda clip: clip) -> Callable[[Clip, float], Clip]:
+            return lambda clip, firmness_s: joining.tidied_beside_seams(first(joining.softened(clip, firmness_s)), last)
 
         # Where clean-up itself makes the jolt, as when a foot strikes the floor on a seam, it gives way by degrees.
         remedies[:0] = (
             seams.Remedy(then(tidy), seams.FIRM_ROUNDS_S),
-            seams.Remedy(then(joining.with_moving_feet_free, tidy), seams.FIRM_ROUNDS_S, _UNSEEN),
-            seams.Remedy(then(joining.with_moving_feet_free, joining.loosely_planted), seams.FIRM_ROUNDS_S, np.inf),
+            seams.Remedy(then(tidy, joining.with_moving_feet_free), seams.FIRM_ROUNDS_S, _UNSEEN),
+            seams.Remedy(then(joining.loosely_planted, joining.with_moving_feet_free), seams.FIRM_ROUNDS_S, np.inf),
         )
     return canvas.around(joining.played(seams.calmest(clip, joining.faults, remedies)))
 
@@ -91,9 +89,22 @@ class _Joining:
         """A foot that is moving as it crosses a seam is not planted, whatever is said, until it can have stopped."""
         return clip if clip.foot_contacts is None else replace(clip, foot_contacts=clip.foot_contacts & ~self._stopping)
 
-    def loosely_planted(self, clip: Clip) -> Clip:
+    def tidied_beside_seams(self, clip: Clip, tidy: Tidy) -> Clip:
+        """The middle of a long gap was tidy already, and is left as it is."""
+        near, first, reach = self.travelling, self.canvas.window.start, round(_MENDED_S * clip.fps)
+        count, frames = len(clip), np.arange(len(clip))
+        ends = [(0, reach)] * (near.start > 0) + [(count - reach, count)] * (near.stop < count)
+        parts = ends if count > 2 * reach else [(0, count)]
+        middle = (reach - CONTEXT_FRAMES <= frames) & (frames < count - reach + CONTEXT_FRAMES) & (count > 2 * reach)
+        for start, stop in parts:
+            part, held = slice(start, stop), near.kept | middle
+            tidied = tidy(cut(clip, part), slice(first + start, first + stop), np.flatnonzero(held[part]))
+            clip = with_poses(clip, part, tidied)
+        return near.restored(clip)
+
+    def loosely_planted(self, clip: Clip, _: slice, held: Ints) -> Clip:
         """With planted feet held, on a floor that gives a little."""
-        body, held, contacts = self.body, np.flatnonzero(self.near.kept), contacts_of(clip, self.body)
+        body, contacts = self.body, contacts_of(clip, self.body)
         lowest_m = floors_m(clip, body, contacts, (), held) - _SOFT_FLOOR_LEGS * body.leg_length_m
         goals = Goals(foot_steps_m(clip, body, contacts), lowest_m, held_frames=dict.fromkeys(body.main_joints, held))
         return solve(clip, body, goals)

@@ -67,7 +67,7 @@ def worst_miss(
 
 
 def _rates(positions_m: Floats, fps: float, order: int = 1) -> Floats:
-    return rotations.lengths(np.diff(positions_m, order, axis=0)) * fps**order
+    return rotations.length(np.diff(positions_m, order, axis=0)) * fps**order
 
 
 def _mean(values: Floats) -> float:
