@@ -23,7 +23,7 @@ from mocara.engine.sequence import sample_features
 from mocara.engine.store import locate_model
 from mocara.engine.text import open_encoder
 from tests.data_paths import PARITY
-from tests.devices import DEVICES
+from tests.devices import DEVICES, needs_gpu
 from tests.parity_cases import load_arrays
 
 TEXT = load_arrays("text")["embeddings"][0]
@@ -68,6 +68,14 @@ def test_split_products_have_sixteen_bits_at_any_size(device, scale):
 
 
 @pytest.mark.parametrize("device", DEVICES)
+def test_a_careful_product_rounds_its_weight_and_keeps_twenty_bits_of_its_input(device):
+    torch.manual_seed(0)
+    linear, x = torch.nn.Linear(256, 64).requires_grad_(False).to(device), torch.randn(2, 7, 256, device=device)
+    exact = torch.nn.functional.linear(x.double(), linear.weight.half().double(), linear.bias.double())
+    assert (NarrowLinear(linear, torch.float16)(x) - exact).norm() / exact.norm() < 2**-20
+
+
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("name", "limit"), [("bfloat16-split", 1e-4), ("float16-mixed", 3e-3), ("float16", 1e-2)])
 def test_each_arithmetic_is_near_float32_and_leaves_it_untouched(device, name, limit, monkeypatch):
     monkeypatch.setenv("MOCARA_DEVICE", device)
@@ -83,13 +91,10 @@ def test_each_arithmetic_is_near_float32_and_leaves_it_untouched(device, name, l
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("name", "steps"), [("float16-mixed", 2), ("float16", 1), ("float16-overlapped", 1)])
-def test_the_last_steps_are_float32_on_the_rounded_weights(device, name, steps):
-    rounded = load_sampler(device=device)
-    for key, weight in rounded.denoiser.named_parameters():
-        if ".layers." in key and weight.ndim == 2:
-            weight.copy_(weight.half())
+def test_the_last_steps_are_the_careful_networks(device, name, steps):
+    sampler = load_sampler(name, device)
     exact, fast = (
-        sample_features(each, replace(PLAN, steps=steps), 1) for each in (rounded, load_sampler(name, device))
+        sample_features(each, replace(PLAN, steps=steps), 1) for each in (Sampler(sampler.denoiser), sampler)
     )
     np.testing.assert_allclose(fast, exact, rtol=0, atol=1e-6)
 
@@ -98,7 +103,7 @@ def test_the_last_steps_are_float32_on_the_rounded_weights(device, name, steps):
 def test_the_layers_weights_are_held_once_and_in_half_the_room(name):
     def held_bytes(sampler):
         storages = {}
-        for module in (*sampler.denoiser.modules(), *sampler._fast.modules()):
+        for module in (*sampler.denoiser.modules(), *sampler._kinds["fast"].args[0].modules()):
             for value in (*module.parameters(), *vars(module).values(), *getattr(module, "weights", ())):
                 if isinstance(value, torch.Tensor) and value.ndim == 2:
                     storages[value.untyped_storage().data_ptr()] = value.nbytes
@@ -108,9 +113,17 @@ def test_the_layers_weights_are_held_once_and_in_half_the_room(name):
     assert held_bytes(load_sampler(name, folder=folder)) < 0.65 * held_bytes(load_sampler(folder=folder))
 
 
+@needs_gpu
+def test_a_card_without_bfloat16_still_gets_the_split_product(monkeypatch):
+    linear, x = torch.nn.Linear(16, 8).requires_grad_(False).cuda(), torch.randn(2, 7, 16, device="cuda")
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 5))
+    monkeypatch.setattr(torch, "mm", lambda *_, **__: pytest.fail("an RTX 20 card refuses this product"))
+    torch.testing.assert_close(SplitLinear(linear)(x), linear(x), rtol=0, atol=1e-4)
+
+
 def test_fusing_the_residuals_changes_nothing_but_rounding(monkeypatch):
-    kept, fused = partial(NarrowLinear, dtype=torch.float32), partial(FusedEncoder, dtype=torch.float32)
-    monkeypatch.setitem(ARITHMETICS, "float16", Arithmetic(kept, fused, torch.float32))
+    fused = partial(FusedEncoder, dtype=torch.float32)
+    monkeypatch.setitem(ARITHMETICS, "float16", Arithmetic(lambda linear: linear, fused, torch.float32))
     exact, found = (sample_features(load_sampler(each), PLAN, seed=1) for each in ("float32", "float16"))
     np.testing.assert_allclose(found, exact, rtol=0, atol=2e-5)
 

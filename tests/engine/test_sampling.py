@@ -6,11 +6,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mocara.authoring.passes import MAX_SEGMENT_FRAMES
 from mocara.engine import features
 from mocara.engine.checkpoint import load_checkpoint
 from mocara.engine.graphs import StepGraphs
 from mocara.engine.guidance import Guidance
-from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment, plan_of
+from mocara.engine.plan import Plan, Segment, plan_of
 from mocara.engine.sampler import Sampler
 from mocara.engine.schedule import preview_timesteps, timesteps
 from mocara.engine.sequence import sample_features

@@ -14,14 +14,15 @@ from mocara.engine.denoiser import Denoiser, Encoder, Layer
 
 
 class NarrowLinear(nn.Module):
-    """Float32 sums on a weight that is kept in 16 bits. Its rounding is alike on every frame, so it adds no jitter."""
+    """The whole input, in two halves, on a 16-bit weight. That rounding is alike on all frames, and adds no jitter."""
 
     def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()
         self.weight, self.bias = nn.Parameter(linear.weight.to(dtype), requires_grad=False), linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        return functional.linear(x, self.weight.float(), self.bias)
+        halves = torch.cat(_halves(x.flatten(0, -2), self.weight.dtype))
+        return _wide_product(halves, self.weight.T).unflatten(0, (2, *x.shape[:-1])).sum(dim=0).add_(self.bias)
 
 
 class RoundedLinear(nn.Module):
@@ -42,10 +43,10 @@ class SplitLinear(nn.Module):
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.weight, self.bias = torch.cat(_halves(linear.weight.T)), linear.bias
+        self.weight, self.bias = torch.cat(_halves(linear.weight.T, torch.bfloat16)), linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        high, low = _halves(x.flatten(0, -2))
+        high, low = _halves(x.flatten(0, -2), torch.bfloat16)
         # The product of the two low halves is too small to matter.
         total = _wide_product(torch.cat([high, high], dim=1), self.weight) + _wide_product(
             low, self.weight[: x.shape[-1]]
@@ -53,13 +54,16 @@ class SplitLinear(nn.Module):
         return total.add_(self.bias).unflatten(0, x.shape[:-1])
 
 
-def _halves(x: Tensor) -> tuple[Tensor, Tensor]:
-    high = x.bfloat16()
-    return high, (x - high).bfloat16()
+def _halves(x: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    high = x.to(dtype)
+    return high, (x - high).to(dtype)
 
 
 def _wide_product(first: Tensor, second: Tensor) -> Tensor:
-    return torch.mm(first, second, out_dtype=torch.float32) if first.is_cuda else first.float() @ second.float()
+    """With a float32 result, which PyTorch refuses to get from bfloat16 on a CPU or a card older than the RTX 30."""
+    if first.is_cuda and torch.cuda.get_device_capability(first.device) >= (8, 0):
+        return torch.mm(first, second, out_dtype=torch.float32)
+    return first.float() @ second.float()
 
 
 def with_linears(layers: nn.Module, linear: Callable[[nn.Linear], nn.Module]) -> nn.Module:

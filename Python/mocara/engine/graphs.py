@@ -5,17 +5,16 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from mocara.engine.denoiser import Context, Denoiser
+from mocara.engine.denoiser import Context
 from mocara.engine.step import StepState, own_stream
 
-Step = Callable[[Denoiser, StepState], None]
+Step = Callable[[StepState], None]
 
 
 class StepGraphs:
     """A graph for each kind of step and shape. One runs at a time, so all share their tensors and memory stays flat."""
 
-    def __init__(self, denoiser: Denoiser, largest: StepState) -> None:
-        self._denoiser = denoiser
+    def __init__(self, largest: StepState) -> None:
         self._buffers = [tensor.flatten().clone() for tensor in _tensors(largest)]
         self._graphs: dict[tuple[Step, torch.Size], torch.cuda.CUDAGraph] = {}
         self._pool = torch.cuda.graph_pool_handle()
@@ -38,10 +37,10 @@ class StepGraphs:
         graph, stream = torch.cuda.CUDAGraph(), own_stream("capture")
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            step(self._denoiser, state)  # cuBLAS loads kernels and allocates on first use, which a capture forbids
+            step(state)  # cuBLAS loads kernels and allocates on first use, which a capture forbids
             graph.capture_begin(self._pool, capture_error_mode="thread_local")
             try:
-                step(self._denoiser, state)
+                step(state)
             finally:
                 graph.capture_end()
         torch.cuda.current_stream().wait_stream(stream)

@@ -13,6 +13,7 @@ from mocara.authoring.request import ArithmeticName
 from mocara.authoring.verdict import Verdict
 from mocara.engine import features
 from mocara.engine.checkpoint import load_checkpoint
+from mocara.engine.denoiser import Denoiser
 from mocara.engine.device import chosen_device, give_back_memory
 from mocara.engine.guidance import Guidance
 from mocara.engine.plan import Plan
@@ -46,18 +47,21 @@ class MotionModel:
         # A verdict holds for these weights, this kind of GPU, these kernels and this code.
         subject = repr((files.digest, self.device_name, torch.__version__, __version__))
         self._verdict_path = cache_dir() / "verdicts" / f"{hashlib.sha256(subject.encode()).hexdigest()[:32]}.json"
-        self._held: Sampler | None = None
+        self._held: Sampler | None = Sampler(self._load())
         self._rehearsal: Generator[None, None, None] | None = None
-        self._sampler(self.verified_arithmetic)
+
+    def _load(self) -> Denoiser:
+        return load_checkpoint(self.files.folders["model"], self.device).denoiser
 
     def _sampler(self, arithmetic: ArithmeticName) -> Sampler:
-        """Only one arithmetic's weights are held, so another reads the file again."""
+        """Only one arithmetic's weights are held, so leaving a rounded one reads the file again."""
         if self._held is None or self._held.arithmetic != arithmetic:
+            whole = self._held.denoiser if self._held and self._held.arithmetic == "float32" else None
             if self._rehearsal:
                 self._rehearsal.close()
             self._held = None
             give_back_memory()
-            self._held = Sampler(load_checkpoint(self.files.folders["model"], self.device).denoiser, arithmetic)
+            self._held = Sampler(whole or self._load(), arithmetic)
         return self._held
 
     @property

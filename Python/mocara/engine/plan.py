@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from mocara.authoring.passes import MAX_SEGMENT_FRAMES, pass_lengths
 from mocara.authoring.pins.pinning import first_heading_rad, to_pin
 from mocara.authoring.prompts import clean_prompt
 from mocara.authoring.request import MAX_TRANSITION_FRAMES, ArithmeticName, Request, full_steps
@@ -13,7 +14,6 @@ from mocara.engine.guidance import Guidance
 from mocara.motion.arrays import Floats
 from mocara.motion.pins import Pin
 
-MAX_SEGMENT_FRAMES = 300  # the longest clips that the model was trained on
 MAX_PASS_FRAMES = MAX_SEGMENT_FRAMES + MAX_TRANSITION_FRAMES
 _DRAFT_JOINING_FACTORS = 1.5, 0.5  # on the weights of text and of pins
 
@@ -42,12 +42,11 @@ class Plan:
 
     def passes(self) -> list[Segment]:
         """The segments as they are sampled: one that is too long becomes even parts that fit with their lead-in."""
-        room = MAX_SEGMENT_FRAMES - max(1, self.transition_frames)
-        parts = []
-        for segment in self.segments:
-            count = 1 if segment.frame_count <= MAX_SEGMENT_FRAMES else -(-segment.frame_count // room)
-            parts += [Segment(segment.text, (segment.frame_count + index) // count) for index in range(count)]
-        return parts
+        return [
+            Segment(each.text, count)
+            for each in self.segments
+            for count in pass_lengths(each.frame_count, self.transition_frames)
+        ]
 
 
 def plan_of(request: Request, embeddings: Floats, draft: bool = False) -> Plan:

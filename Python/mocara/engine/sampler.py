@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -42,9 +42,14 @@ class Sampler:
         self.denoiser, self.arithmetic = denoiser, arithmetic
         self.device = denoiser.root_mean.device
         self._cuda = self.device.type == "cuda"
-        self._rules = rules = ARITHMETICS.get(arithmetic)
-        self._fast = convert(denoiser, rules) if rules else denoiser
-        self._kinds = (step, overlapped_step) if rules and rules.overlaps else (step,)
+        rules = ARITHMETICS.get(arithmetic)
+        fast = convert(denoiser, rules) if rules else denoiser
+        self._careful_steps = rules.careful_steps if rules else 0
+        self._kinds: dict[str, Step] = {"fast": partial(step, fast)}
+        if self._careful_steps:
+            self._kinds["careful"] = partial(step, denoiser)
+        if rules and rules.overlaps:
+            self._kinds |= {"root ahead": partial(put_root_ahead, fast), "overlapped": partial(overlapped_step, fast)}
 
     @torch.inference_mode()
     def states(self, noise: Tensor, conditions: Conditions, plan: Plan) -> Iterator[Tensor]:
@@ -52,21 +57,19 @@ class Sampler:
         state = self._initial_state(noise, conditions, plan.guidance)
         if self._cuda:
             state = self._graphs.bind(state)
-        careful_steps = self._rules.careful_steps if self._rules else 0
-        fast_steps = plan.steps - (min(careful_steps, 1) if plan.preview_of else careful_steps)
-        overlapped = overlapped_steps(plan.steps) if overlapped_step in self._kinds else range(0)
+        fast_steps = plan.steps - (min(self._careful_steps, 1) if plan.preview_of else self._careful_steps)
+        overlapped = overlapped_steps(plan.steps) if "overlapped" in self._kinds else range(0)
         previous_step = torch.cuda.Event() if self._cuda else None
         schedule, width = self._schedule(plan), self.denoiser.config.width
         for count, schedule_row in enumerate(schedule):
             state.schedule_row.copy_(schedule_row)
             if count in overlapped:
                 if count == overlapped.start:
-                    put_root_ahead(self._fast, state)
+                    self._run("root ahead", state)
                 state.schedule_row[:width].copy_(schedule[count + 1, :width])
-            if count < fast_steps:
-                self._run(overlapped_step if count in overlapped else step, state)
-            else:  # slow enough to keep the GPU busy without a graph
-                step(self.denoiser, state)
+                self._run("overlapped", state)
+            else:
+                self._run("fast" if count < fast_steps else "careful", state)
             if previous_step:  # One step ahead keeps the GPU fed, while progress and cancelling stay true to it.
                 previous_step.synchronize()
                 previous_step.record()
@@ -79,9 +82,7 @@ class Sampler:
             for pinned, kind in product((False, True), self._kinds):
                 bound = self._graphs.bind(self._blank_state(frame_count, pinned))
                 for _ in range(2):  # the first replay uploads it
-                    self._graphs.run(kind, bound)
-                if kind is step:
-                    step(self.denoiser, bound)  # loads the kernels of the last steps
+                    self._run(kind, bound)
                 yield
 
     def padded_frame_count(self, frame_count: int) -> int:
@@ -91,16 +92,16 @@ class Sampler:
 
     @cached_property
     def _graphs(self) -> StepGraphs:
-        graphs = StepGraphs(self._fast, largest := self._blank_state(MAX_PASS_FRAMES, pinned=True))
-        for kind in self._kinds:  # first, so that smaller graphs fit into the scratch memory that these leave
+        graphs = StepGraphs(largest := self._blank_state(MAX_PASS_FRAMES, pinned=True))
+        for kind in self._kinds.values():  # first, so that smaller graphs fit into the scratch memory that these leave
             graphs.run(kind, graphs.bind(largest))
         return graphs
 
-    def _run(self, kind: Step, state: StepState) -> None:
+    def _run(self, kind: str, state: StepState) -> None:
         if self._cuda:
-            self._graphs.run(kind, state)
+            self._graphs.run(self._kinds[kind], state)
         else:
-            kind(self._fast, state)
+            self._kinds[kind](state)
 
     def _schedule(self, plan: Plan) -> Tensor:
         """A `StepState.schedule_row` for each step."""
