@@ -84,7 +84,7 @@ def time_mocara(work: Path, theirs: dict[str, float]) -> None:
             time.sleep(0.05)
         row("Worker start to all lengths prepared", time.perf_counter() - start)
         for count in (1, 12):
-            prompts = [[f"{PROMPT} Take {next(_seeds)}." for _ in range(count)] for _ in range(3)]
+            prompts = [_new_prompts(count) for _ in range(3)]
             row(
                 f"{count} new, through the 8B encoder",
                 min(_job_seconds(client, client.submit_embedding, each) for each in prompts),
@@ -104,8 +104,16 @@ def time_mocara(work: Path, theirs: dict[str, float]) -> None:
         growth_gb, peak = _vram_gb() - before_gb, dict(peaks)
         for name in get_args(ArithmeticName):
             row(f"5 s, {name}", _best(client, CASES[HEADLINE] | {"arithmetic": name}, 3), theirs.get(HEADLINE))
+        for count in (1, 12):  # float32 holds the most
+            unseen = [{"prompt": prompt, "duration": 5} for prompt in _new_prompts(count)]
+            _best(client, {"segments": unseen, "arithmetic": "float32", "diffusion_steps": 4}, 1)
     print(f"\nPeak VRAM {peak['vram'] - idle_gb:.2f} GB, {before_gb - idle_gb:.2f} GB between jobs")
+    print(f"Peak VRAM in any arithmetic {peaks['vram'] - idle_gb:.2f} GB")
     print(f"VRAM growth over 42 lengths {growth_gb:.3f} GB; peak private RAM {peak['ram']:.2f} GB")
+
+
+def _new_prompts(count: int) -> list[str]:
+    return [f"{PROMPT} Take {next(_seeds)}." for _ in range(count)]
 
 
 def _lasting(seconds: float) -> Json:
