@@ -1,3 +1,3 @@
 """Mocara: timed prompts and pinned poses in, game-ready animation out."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
