@@ -49,6 +49,7 @@ def main(data: Path) -> None:
     walk = cut(soma.to_soma77(read_clip(data / "kimodo-examples" / "05_root_path" / "motion.npz")), slice(60, 240))
     walk = cycles.mended(walk, 0, cycles.stride_m(walk, 0))
     rig = open_character(data / "rigs" / "ue5_manny.json").humanoid
+    SourceMotion(walk, TakePins()).on(rig)  # loads what is imported at its first use
     for seconds in (5, 60):
         asked = {"prompt": "A person walks", "duration": seconds}
         print(f"A plain take of {seconds} s")
