@@ -107,19 +107,14 @@ def test_an_editor_that_behaves_otherwise_fails_just_those_claims(start, monkeyp
     editor.broken["auto_map_chains"] = lambda: editor.unreal.log_warning("No chains were mapped")
     report = self_test(editor)
     assert having(report, "failed").keys() == {
-        *(
-            "playback.export_end",
-            "playback.looping",
-            "playback.sub_sequence",
-            "rigs.baking_beside_keys",
-            "rigs.layered",
-        ),
+        *("playback.looping", "playback.sub_sequence", "rigs.baking_beside_keys", "rigs.layered"),
         *("tracks.properties_box", "assets.gameplay", "retargeting.building"),
     }
     assert having(report, "skipped").keys() == UNOPENED_MENUS | {"retargeting.forward", "retargeting.reverse"}
     assert "No access to <project> from <home> with <secret>" in having(report, "failed")["tracks.properties_box"]
     assert ["LogPython: Warning: No chains were mapped"] in [check["log"] for check in report["checks"]]
-    assert "8 failed" in editor.logged("warning")[-1]
+    assert "playback.export_end" in having(report, "passed"), "the frame that the export lacks is read bone by bone"
+    assert "7 failed" in editor.logged("warning")[-1]
 
 
 def test_sections_that_stay_active_and_edits_that_do_not_undo_are_noticed(start, monkeypatch):

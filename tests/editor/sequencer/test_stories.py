@@ -359,7 +359,7 @@ def test_with_control_rig_constraints_off_only_text_and_ranges_count(start):
     plain_cm = animator.hero.world_cm(10)
     animator.hero.key_pose(10, ARM_UP, {"pelvis": (100, 0, 50)})
     animator.generate()
-    assert animator.record["request"]["constraints"] == []
+    assert animator.record["request"]["constraints"] == [] and not animator.editor.calls["get_time"]
     assert animator.miss_cm(plain_cm, 10, ENDS) < 1e-3
 
 

@@ -85,7 +85,7 @@ def _prepare(project: Project, track: Track) -> Steps[_Prepared]:
     if not all(pair := slots.in_slots(track.settings())):
         found = yield from slots.detect(project, character)
         pair = pair.filled_from(found)
-    key_frames = yield from editing.key_frames(track)
+    key_frames = (yield from editing.key_frames(track)) if track.settings().use_control_rig else []
     settings, body = track.settings(strict=True), focused(track.body)
     shot = plan_shot(track.sections(), track.pin_marks(), key_frames, settings, track.rate)
     for slot, asset, needed in (("Forward", pair.forward, True), ("Reverse", pair.reverse, shot.pins)):
