@@ -5,7 +5,7 @@ from functools import cache
 
 from mocara.authoring.character_files import open_character
 from mocara.authoring.posing.take import PoseTake
-from mocara.authoring.records.record import read_record
+from mocara.authoring.record import read_record
 from mocara.authoring.request import Beat
 from mocara.motion.in_place import in_place
 from mocara.retarget.finishing import retarget

@@ -9,8 +9,8 @@ import pytest
 from devtools.game_clips import figures
 from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, bridge, extend, final_clip, open_original, pose_of, redo
-from mocara.authoring.game.locomotion import locomotion_set
-from mocara.authoring.records.record import Record, read_record, record_of
+from mocara.authoring.locomotion import locomotion_set
+from mocara.authoring.record import Record, read_record, record_of
 from mocara.authoring.records.replay import replay_of
 from mocara.authoring.request import Request, parse_request
 from mocara.motion import rotations, soma

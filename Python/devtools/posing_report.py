@@ -17,7 +17,7 @@ from mocara.authoring.posing.autopose import autopose
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.keys import PoseKey
 from mocara.authoring.posing.take import PoseTake
-from mocara.authoring.records.record import read_record
+from mocara.authoring.record import read_record
 from mocara.authoring.records.source_motion import read_source_motion
 from mocara.motion import rotations
 from mocara.motion.body import Body

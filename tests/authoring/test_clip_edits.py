@@ -7,7 +7,7 @@ import pytest
 from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, bridge, extend, open_original, pose_of, redo
 from mocara.authoring.game.clip_packing import pack, unpack
-from mocara.authoring.game.locomotion import blend_samples, locomotion_set
+from mocara.authoring.locomotion import blend_samples, locomotion_set
 from mocara.authoring.request import parse_request
 from mocara.motion.frames import cut
 from mocara.motion.in_place import in_place

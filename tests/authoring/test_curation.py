@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from mocara.authoring.history import read_history
+from mocara.authoring.record import read_record
 from mocara.authoring.records import curation
-from mocara.authoring.records.history import read_history
-from mocara.authoring.records.record import read_record
 from mocara.authoring.records.replay import chosen_candidates, replay_of
 from mocara.runtime.errors import InputError
 from tests.sample_records import add_take

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from mocara.authoring.records.history import MAX_RECORD_BYTES, read_history
+from mocara.authoring.history import MAX_RECORD_BYTES, read_history
 from mocara.runtime.paths import PACKAGE_DIR, cache_dir
 from mocara.runtime.settings import output_dir
 from mocara.runtime.take_folder import folder_key

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from mocara.authoring.history import read_history
 from mocara.authoring.pins.constraints import MAX_CONSTRAINT_BYTES
-from mocara.authoring.records.history import read_history
-from mocara.authoring.records.record import read_record, record_of
+from mocara.authoring.record import read_record, record_of
 from mocara.authoring.records.replay import chosen_candidates, differences, model_of, remember_model_folder, replay_of
 from mocara.authoring.request import parse_request
 from mocara.runtime.errors import InputError

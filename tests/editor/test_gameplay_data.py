@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mocara.authoring.records.record import read_record
+from mocara.authoring.record import read_record
 from mocara.authoring.records.replay import replay_of
 from mocara.motion import soma
 from mocara.motion.formats import read_clip, write_clip

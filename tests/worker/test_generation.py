@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mocara.authoring.records.record import Record
+from mocara.authoring.record import Record
 from mocara.motion.formats import read_clip
 from mocara.runtime.errors import InputError, MocaraError
 from tests.parity_cases import SAMPLE_CASES, assert_within, load_arrays, request_body

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from devtools.game_clips.report import table, write_sheet
 from devtools.game_clips.trials import TRIALS, Bench
-from mocara.authoring.records.record import Record
+from mocara.authoring.record import Record
 from mocara.authoring.request import Request
 from mocara.runtime.launcher import WorkerOptions, open_worker
 

@@ -16,7 +16,7 @@ from mocara.authoring.character_files import open_character
 from mocara.authoring.clip_edits import Original, final_clip, open_original, pose_of
 from mocara.authoring.game.clip_packing import unpack
 from mocara.authoring.game.joining import TakeJoins
-from mocara.authoring.game.locomotion import locomotion_set
+from mocara.authoring.locomotion import locomotion_set
 from mocara.authoring.pins.pinning import TakePins
 from mocara.authoring.records.source_motion import SourceMotion
 from mocara.authoring.request import Request, parse_request

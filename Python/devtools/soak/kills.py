@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from devtools.soak.trial import QUICK, recorded_files, require, require_only_whole_takes, scratch_options
-from mocara.authoring.records.history import read_history
-from mocara.authoring.records.record import read_record
+from mocara.authoring.history import read_history
+from mocara.authoring.record import read_record
 from mocara.runtime.launcher import Worker, open_worker
 from mocara.runtime.take_folder import record_name, staging_dir
 

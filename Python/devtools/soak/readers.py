@@ -23,9 +23,9 @@ from typing import Any
 import numpy as np
 
 from devtools.soak.trial import CHECKPOINT, require
+from mocara.authoring.history import read_history
 from mocara.authoring.pins.pinning import read_pins
-from mocara.authoring.records.history import read_history
-from mocara.authoring.records.record import read_record
+from mocara.authoring.record import read_record
 from mocara.authoring.records.replay import replay_of
 from mocara.authoring.request_file import assemble_request
 from mocara.motion import soma, unreal_space

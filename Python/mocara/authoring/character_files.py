@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mocara.authoring.character_ranking import rank_on
 from mocara.authoring.game.joining import take_joins
 from mocara.authoring.pins.pinning import take_pins
 from mocara.authoring.posing.baked import read_baked
-from mocara.authoring.records.character_ranking import rank_on
+from mocara.authoring.record import Candidate, candidate_name
 from mocara.authoring.records.generation import Generation
-from mocara.authoring.records.record import Candidate, candidate_name
 from mocara.motion import soma
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip, write_clip

@@ -50,8 +50,8 @@ def rank(
     as_json: RecordOption = False,
 ) -> None:
     """Put a generation's takes in order, best first, and say why. The record keeps the result."""
-    from mocara.authoring.records.character_ranking import rank_on
-    from mocara.authoring.records.record import read_record
+    from mocara.authoring.character_ranking import rank_on
+    from mocara.authoring.record import read_record
     from mocara.authoring.records.take_review import rank_lines
     from mocara.commands.running import print_record
     from mocara.retarget.source import SOMA

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from mocara.authoring.records import history
+from mocara.authoring import history
 from mocara.runtime.errors import InputError
 
 _PROMPT_WIDTH = 80

@@ -29,8 +29,8 @@ def locomotion(
     in_place: InPlaceOption = False,
 ) -> None:
     """Make an idle, and a loop for each speed and direction, for a Blend Space."""
-    from mocara.authoring.game import locomotion as sets
-    from mocara.authoring.game.locomotion_files import SUFFIXES, SetFiles, write_set
+    from mocara.authoring import locomotion as sets
+    from mocara.authoring.locomotion_files import SUFFIXES, SetFiles, write_set
     from mocara.authoring.records.generation import Generation
     from mocara.runtime.launcher import open_worker
 

@@ -12,8 +12,8 @@ import typer
 from mocara.commands.options import takes_folder
 
 if TYPE_CHECKING:
+    from mocara.authoring.record import Record
     from mocara.authoring.records.generation import Generation
-    from mocara.authoring.records.record import Record
     from mocara.motion.quality.figures import Metrics
     from mocara.runtime.launcher import WorkerOptions
 

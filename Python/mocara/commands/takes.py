@@ -117,7 +117,7 @@ def replay(
     as_json: RecordOption = False,
 ) -> None:
     """Compute a take again from its record, as a new take, and compare the two."""
-    from mocara.authoring.records.record import read_record
+    from mocara.authoring.record import read_record
     from mocara.authoring.records.replay import chosen_candidates, compare, differences, model_of, replay_of
 
     original = read_record(record)

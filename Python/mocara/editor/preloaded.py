@@ -5,10 +5,9 @@ import scipy.linalg  # SciPy's parts would else load at their first use, on any 
 import scipy.ndimage
 import scipy.spatial.transform
 
-from mocara.authoring import job, project_mappings
+from mocara.authoring import character_ranking, job, locomotion, project_mappings
 from mocara.authoring.forms import edit_requests, typed_names
-from mocara.authoring.game import locomotion
-from mocara.authoring.records import character_ranking, provenance_tags, source_motion
+from mocara.authoring.records import provenance_tags, source_motion
 from mocara.authoring.sequencer import blocking, keyed_fingers
 from mocara.authoring.shots import run
 from mocara.motion.files import pose_csv

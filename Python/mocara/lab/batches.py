@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from mocara.authoring.forms.game_forms import LOCOMOTION, locomotion_arguments
-from mocara.authoring.game.locomotion import Member, locomotion_set
-from mocara.authoring.game.locomotion_files import SetFiles, write_set
 from mocara.authoring.job import Job
+from mocara.authoring.locomotion import Member, locomotion_set
+from mocara.authoring.locomotion_files import SetFiles, write_set
 from mocara.authoring.records.generation import Generation
 from mocara.authoring.request import Request
 from mocara.authoring.shots.report import tally

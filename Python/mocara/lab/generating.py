@@ -10,7 +10,7 @@ from mocara.authoring.job import Job
 from mocara.authoring.posing import refining
 from mocara.authoring.posing.autopose import save_autopose
 from mocara.authoring.posing.refining import Refinement
-from mocara.authoring.records.record import read_record
+from mocara.authoring.record import read_record
 from mocara.authoring.request import Request, parse_request
 from mocara.lab.briefing import Briefing
 from mocara.lab.context import Context

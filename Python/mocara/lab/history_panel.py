@@ -11,8 +11,8 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from mocara.authoring.history import MAX_PAGE, read_history
 from mocara.authoring.records import curation
-from mocara.authoring.records.history import MAX_PAGE, read_history
 from mocara.lab import theme
 from mocara.lab.card_list import Card, CardList
 from mocara.lab.context import Context

@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from mocara.authoring.forms.brief import Brief
+from mocara.authoring.record import Record, read_record, record_of
 from mocara.authoring.records import curation
-from mocara.authoring.records.record import Record, read_record, record_of
 from mocara.lab.briefing import Briefing
 from mocara.lab.context import Context
 from mocara.lab.playback import Playback

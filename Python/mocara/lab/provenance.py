@@ -1,6 +1,6 @@
 """Where a take came from, in words."""
 
-from mocara.authoring.records.record import Record
+from mocara.authoring.record import Record
 from mocara.lab.take_ref import OpenTake
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from mocara.authoring.records.record import record_of
+from mocara.authoring.record import record_of
 from mocara.lab.context import Context
 from mocara.lab.library import Library
 from mocara.lab.posing import Posing

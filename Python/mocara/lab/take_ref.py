@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mocara.authoring.forms.typed_names import sequence_name
 from mocara.authoring.posing.take import PoseTake
-from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.record import Candidate, Record
 from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.records.take_review import best_first
 from mocara.lab.host import Export

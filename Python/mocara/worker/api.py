@@ -17,7 +17,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mocara import __version__
-from mocara.authoring.records.history import MAX_PAGE, Page, read_history
+from mocara.authoring.history import MAX_PAGE, Page, read_history
 from mocara.authoring.records.replay import Replay
 from mocara.authoring.request import MAX_REQUEST_BYTES, EmbedRequest, Request
 from mocara.authoring.validation import describe

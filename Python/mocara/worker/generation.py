@@ -14,7 +14,7 @@ import scipy
 from mocara import __version__
 from mocara.authoring.pins.thinning import thinned
 from mocara.authoring.prompts import clean_prompt
-from mocara.authoring.records.record import Candidate, ModelIdentity, Record, read_record
+from mocara.authoring.record import Candidate, ModelIdentity, Record, read_record
 from mocara.authoring.records.replay import Replay
 from mocara.authoring.records.take_review import TakeReview
 from mocara.authoring.request import ArithmeticName, EmbedRequest, Request, candidate_seed

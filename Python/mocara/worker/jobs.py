@@ -13,7 +13,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.record import Candidate, Record
 from mocara.authoring.verdict import Verdict
 from mocara.runtime.errors import InputError, MocaraError
 

@@ -5,7 +5,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from mocara.authoring.records.record import Record, candidate_name
+from mocara.authoring.record import Record, candidate_name
 from mocara.authoring.request import Request
 from mocara.motion.clip import Clip
 from mocara.motion.files.bvh import bvh_bytes

@@ -5,11 +5,11 @@ import pytest
 
 from mocara.authoring import clip_edits
 from mocara.authoring.game.originals import Original
+from mocara.authoring.history import read_history
 from mocara.authoring.posing.autopose import autopose, save_autopose
 from mocara.authoring.posing.edits import Edits
 from mocara.authoring.posing.keys import PoseKey
-from mocara.authoring.records.history import read_history
-from mocara.authoring.records.record import read_record
+from mocara.authoring.record import read_record
 from mocara.authoring.records.replay import replay_of
 from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.request import Travel

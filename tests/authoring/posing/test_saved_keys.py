@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from mocara.authoring.history import read_history
 from mocara.authoring.posing import refining
 from mocara.authoring.posing.edits import Edits, edits_path, read_edits, write_edits
 from mocara.authoring.posing.keys import PoseKey
 from mocara.authoring.posing.session import Change, Session
 from mocara.authoring.posing.waypoints import Waypoint
-from mocara.authoring.records.history import read_history
 from mocara.retarget.source import SOMA
 from mocara.runtime.errors import InputError
 from tests.data_paths import PARITY

@@ -1,7 +1,7 @@
 import numpy as np
 
 from mocara.authoring.character_files import open_character
-from mocara.authoring.records.history import read_history
+from mocara.authoring.history import read_history
 from mocara.lab.file_host import FileHost
 from mocara.motion.formats import read_clip
 

@@ -1,1 +1,1 @@
-"""What loops, edits and locomotion sets are made of. `clip_edits` builds their requests."""
+"""What loops and edits are made of. `clip_edits` builds their requests."""

@@ -10,9 +10,9 @@ from pydantic import BaseModel, TypeAdapter
 
 from mocara.authoring.game.clip_packing import unpack, unpack_soma
 from mocara.authoring.game.stored_clips import StoredClip, StoredPose
+from mocara.authoring.history import MAX_RECORD_BYTES
 from mocara.authoring.pins.pinning import print_warning
-from mocara.authoring.records.history import MAX_RECORD_BYTES
-from mocara.authoring.records.record import record_of
+from mocara.authoring.record import record_of
 from mocara.authoring.request import Request
 from mocara.authoring.validation import validate
 from mocara.motion import rotations, soma

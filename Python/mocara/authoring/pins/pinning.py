@@ -17,7 +17,7 @@ from mocara.authoring.pins.constraints import (
     PathConstraint,
     frame_past_the_end,
 )
-from mocara.authoring.records.record import record_of
+from mocara.authoring.record import record_of
 from mocara.authoring.validation import validate
 from mocara.motion import rotations, soma
 from mocara.motion.clip import Clip

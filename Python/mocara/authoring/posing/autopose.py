@@ -12,7 +12,7 @@ from mocara.authoring.posing.baked import baked_bytes, baked_path
 from mocara.authoring.posing.edits import Edits, edits_path, write_edits
 from mocara.authoring.posing.refining import pinned_keys
 from mocara.authoring.posing.take import PoseTake, turns_between
-from mocara.authoring.records.record import Candidate, ModelIdentity, Record, candidate_name
+from mocara.authoring.record import Candidate, ModelIdentity, Record, candidate_name
 from mocara.authoring.request import MAX_SECONDS, MIN_SECONDS, Beat, Request, parse_request
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip

@@ -9,7 +9,7 @@ import numpy as np
 from mocara.authoring.posing.blending import Offsets, blend
 from mocara.authoring.posing.bones import Bone, posable_bones
 from mocara.authoring.posing.edits import Edits
-from mocara.authoring.records.record import Record
+from mocara.authoring.record import Record
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.clip import Clip

@@ -1,1 +1,1 @@
-"""What is kept of a generation, and all that is done with it later."""
+"""All that is done with a generation's record, which `record` defines and `history` lists."""

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from mocara.authoring.records.record import Record, read_record
+from mocara.authoring.record import Record, read_record
 from mocara.runtime.errors import InputError
 from mocara.runtime.files import write_output
 from mocara.runtime.take_folder import record_name

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.record import Candidate, Record
 from mocara.authoring.records.take_review import best_first
 from mocara.motion.soma import SOMA77
 from mocara.runtime.client import Json
@@ -43,7 +43,7 @@ class Generation(NamedTuple):
         on_progress: Callable[[float], None] = lambda done: None,
     ) -> "Generation":
         """`on_progress` may raise to stop. A lone take has no rank, and the worker has ranked on SOMA."""
-        from mocara.authoring.records.character_ranking import rank_on  # a plain `generate` loads no retargeting
+        from mocara.authoring.character_ranking import rank_on  # a plain `generate` loads no retargeting
 
         if (count := len(self.record.candidates)) == 1 or character.skeleton is SOMA77:
             return self

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from mocara.authoring.records.record import Candidate, Record, read_record, record_of
+from mocara.authoring.record import Candidate, Record, read_record, record_of
 from mocara.runtime.errors import InputError
 
 MAX_PROVENANCE_BYTES = 2**18  # the editor loads all of a package's tags with it

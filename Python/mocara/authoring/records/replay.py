@@ -9,7 +9,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, TypeAdapter, model_validator
 
-from mocara.authoring.records.record import Candidate, JobId, Record
+from mocara.authoring.record import Candidate, JobId, Record
 from mocara.authoring.request import MAX_CANDIDATES, ArithmeticName, Request
 from mocara.authoring.validation import Strict, validate
 from mocara.runtime.errors import InputError

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.record import Candidate, Record
 from mocara.authoring.request import Request
 from mocara.motion import soma
 from mocara.motion.body import soma_body

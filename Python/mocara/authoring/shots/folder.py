@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from mocara.authoring.records.record import Record, ShotNote, read_record
+from mocara.authoring.record import Record, ShotNote, read_record
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.files import rename_patiently, write_atomically
 

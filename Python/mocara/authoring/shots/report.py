@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
-from mocara.authoring.records.record import Record
+from mocara.authoring.record import Record
 from mocara.authoring.shots.folder import shot_files
 from mocara.authoring.shots.table import Shot
 from mocara.runtime.files import write_output

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mocara.authoring.prompts import clean_prompt
+from mocara.authoring.record import Record
 from mocara.authoring.records.generation import Generation
-from mocara.authoring.records.record import Record
 from mocara.authoring.request import MAX_EMBED_PROMPTS, parse_request
 from mocara.authoring.shots.folder import ShotPlace, shot_files
 from mocara.authoring.shots.report import SHEET_POSES, SHEET_TILE_PX, Outcome, write_report

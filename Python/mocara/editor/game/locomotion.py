@@ -4,7 +4,7 @@ import unreal
 
 from mocara.authoring.forms.game_forms import Values, locomotion_arguments
 from mocara.authoring.forms.job_row import JobRow
-from mocara.authoring.game.locomotion import blend_samples, locomotion_set
+from mocara.authoring.locomotion import blend_samples, locomotion_set
 from mocara.editor import assets, log
 from mocara.editor.clip_import import Destination, import_clip
 from mocara.editor.dispatcher import Steps, in_background

@@ -9,8 +9,8 @@ import unreal
 
 from mocara.authoring.forms.typed_names import sequence_name
 from mocara.authoring.game.originals import Original
+from mocara.authoring.record import read_record, record_of
 from mocara.authoring.records.provenance_tags import provenance_tags
-from mocara.authoring.records.record import read_record, record_of
 from mocara.editor import assets, browser, fbx_export, log, newest_clip
 from mocara.editor.clip_import import INPUTS, Destination, import_clip, inputs_digest
 from mocara.editor.dispatcher import Steps, in_background

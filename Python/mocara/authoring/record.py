@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
-from mocara.authoring.records.history import MAX_RECORD_BYTES, SCHEMA_VERSION, version_of
+from mocara.authoring.history import MAX_RECORD_BYTES, SCHEMA_VERSION, version_of
 from mocara.authoring.request import ArithmeticName, Request
 from mocara.authoring.validation import Strict, describe
 from mocara.motion.quality.figures import Metrics

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mocara.authoring.records.record import Candidate, Record
+from mocara.authoring.record import Candidate, Record
 from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.records.take_review import with_ranks
 from mocara.motion.quality.take_figures import take_figures

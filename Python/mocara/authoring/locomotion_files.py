@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mocara.authoring.clip_edits import final_clip
-from mocara.authoring.game.locomotion import Member, blend_samples
+from mocara.authoring.locomotion import Member, blend_samples
 from mocara.authoring.records.generation import Generation
 from mocara.authoring.request import Request
 from mocara.motion.clip import Clip
