@@ -7,7 +7,7 @@ import numpy as np
 from mocara.motion import rotations
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.files.tips import tip_offsets_m
-from mocara.motion.rotations import length as length
+from mocara.motion.rotations import length
 from mocara.motion.skeleton import Skeleton
 
 

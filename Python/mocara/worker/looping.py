@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from mocara.authoring.passes import MAX_SEGMENT_FRAMES
 from mocara.authoring.records.take_review import with_requested_hands
 from mocara.authoring.request import Request
-from mocara.engine.plan import MAX_SEGMENT_FRAMES, Plan, Segment
+from mocara.engine.plan import Plan, Segment
 from mocara.motion import soma
 from mocara.motion.arrays import Floats, Ints
 from mocara.motion.body import soma_body

@@ -12,9 +12,10 @@ from mocara.motion.anatomy import Anatomy, Trunk
 from mocara.motion.arrays import Bools, Floats, Ints
 from mocara.motion.body import Limb
 from mocara.motion.pictures.mannequin import LEFT, MIDDLE, PERSON_M, RIGHT, VISOR, Mannequin
+from mocara.motion.rotations import length
 from mocara.motion.skeleton import Skeleton
 from mocara.retarget.character import Humanoid
-from mocara.retarget.figure import Figure, length
+from mocara.retarget.figure import Figure
 from mocara.retarget.roles import Roles, Side
 
 # For each of a limb's two bones: shares of its length, and a person's radius there in metres.
