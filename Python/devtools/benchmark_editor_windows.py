@@ -74,10 +74,16 @@ def start_up(editor: Any) -> None:
     bare = [editor.interpreter, "-S", "-E", "-c", BARE_IMPORTS]
     runs = [subprocess.check_output(bare, cwd=PLUGIN / "Python").split() for _ in range(9)]
     standard_ms, own_ms = (statistics.median(map(float, column)) for column in zip(*runs, strict=True))
-    menus_ms = cpu_ms(lambda: editor.console_globals.update(Mocara=start()))
+    start_ms = cpu_ms(lambda: editor.console_globals.update(Mocara=start()))
     print(
-        f"Start-up: {standard_ms + own_ms + menus_ms:.1f} ms, of which {standard_ms:.1f} for typing, pathlib and "
-        f"threading, {own_ms:.1f} for other imports, and {menus_ms:.1f} for {editor.calls.total()} editor calls"
+        f"Start-up: {standard_ms + own_ms + start_ms:.1f} ms, of which {standard_ms:.1f} for typing, pathlib and "
+        f"threading, {own_ms:.1f} for other imports, and {start_ms:.1f} for {editor.calls.total()} editor calls"
+    )
+    editor.calls.clear()
+    ticks_ms = [cpu_ms(editor.tick) for _ in range(len(sys.modules["mocara.editor.menus"].SURFACES) + 1)]
+    print(
+        f"The menus, over the next {len(ticks_ms)} frames: {sum(ticks_ms):.1f} ms and {editor.calls.total()} editor "
+        f"calls, worst frame {max(ticks_ms):.1f} ms"
     )
 
 
@@ -86,9 +92,7 @@ def menus(editor: Any, mesh: Any) -> None:
     shot.select(shot.add_character(mesh, kind="metahuman"))
     editor.console("py Mocara.AddTrack()")
     user.settle(editor)
-    editor.calls.clear()
-    first_ms = cpu_ms(lambda: user.menu(editor))
-    print(f"The menu and all its sub-menus, first drawn: {first_ms:.1f} ms, {editor.calls.total()} editor calls")
+    user.menu(editor)
     user.settle(editor)
     editor.calls.clear()
     entries = len(user.menu(editor))

@@ -64,12 +64,13 @@ def test_a_broken_row_is_hidden_or_explained_and_an_empty_submenu_is_hidden(edit
         raise InputError("Select a character.")
 
     places = frozenset({rows.Place.ANIM_SEQUENCE})
-    import_module("mocara.editor.menus").install(
+    installing = import_module("mocara.editor.menus").install(
         [
             rows.Action("A", "Broken", "", refuse, places=places, is_offered=lambda: 1 / 0),
             rows.Action("B", "Hand", "", refuse, submenu="Hold Pin", places=places, is_offered=lambda: bool(offered)),
         ]
     )
+    list(installing)
     assert not {"Broken", "Hold Pin"} & user.open_menu(f"{user.ASSET}AnimSequence").keys()
     offered.append(True)
     user.click(editor, "Hold Pin/Hand", f"{user.ASSET}AnimSequence")
@@ -83,19 +84,10 @@ def test_the_console_works_even_if_the_editor_refuses_the_menus(editor):
     assert answer(editor, "py Mocara.Cancel") == [NOTHING]
 
 
-def test_a_folded_menu_is_filled_once_and_only_when_it_is_drawn(editor):
-    at_start = editor.calls["register_menu_entry"]
-    assert user.menu(editor) == user.menu(editor) != []
-    assert at_start < 25 < (drawn := editor.calls["register_menu_entry"])
-    user.menu(editor)
-    assert editor.calls["register_menu_entry"] == drawn
-
-
-def test_a_menu_that_cannot_be_filled_says_so_once(editor):
-    editor.broken["init_entry"] = lambda: 1 / 0
-    assert user.menu(editor) == user.menu(editor) == []
-    (error,) = problems(editor)
-    assert "A menu could not be filled" in error
+def test_the_menus_are_whole_in_an_editor_that_never_asks_whether_an_entry_shows(editor, monkeypatch):
+    monkeypatch.setattr(editor.unreal.ToolMenuEntryScript, "_ask", lambda entry, name: True)
+    assert {"Generate with Kimodo", "Pin at Playhead/Left Hand"} <= set(user.menu(editor))
+    assert "Mocara Game Clips/Make a Loop…" in user.menu(editor, f"{user.ASSET}AnimSequence")
 
 
 def test_the_hotkey_comes_with_sequencer_and_opens_the_menu_at_the_cursor(set_up_machine, editor, doctors_line):

@@ -19,6 +19,8 @@ from tests.simulated_editor.history import History
 from tests.simulated_editor.level import Level
 from tests.simulated_editor.log import Log
 
+_FRAMES_BEFORE_INPUT = 10  # nobody clicks or types sooner
+
 
 class SimulatedEditor:
     """One at a time, inside `with`. Leaving fails the test if anything was done that a real editor would punish."""
@@ -60,6 +62,8 @@ class SimulatedEditor:
         sys.executable, sys.modules["unreal"] = str(self.binaries_dir / "UnrealEditor"), self.unreal
         for plugin in self.plugins:
             self._start(plugin)
+        for _ in range(_FRAMES_BEFORE_INPUT if self.plugins else 0):
+            self.tick()
         return self
 
     def __exit__(self, kind, error, traceback):

@@ -1,13 +1,13 @@
 """The action table on the editor's menus. Those of Sequencer's rows and sections can be extended only in C++."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import unreal
 
-from mocara.editor import dispatcher, hotkey, log
+from mocara.editor import hotkey
 from mocara.editor.action import Action, Place
+from mocara.editor.dispatcher import Steps
 
 _OURS = "Mocara"  # the owner, the section, and the name of the dropdown
 _TIP = "Generate motion for the selected character"
@@ -54,18 +54,19 @@ class MocaraMenuEntry(unreal.ToolMenuEntryScript):
         _behaviours[_key(self.data)].start()
 
 
-def install(actions: Sequence[Action]) -> None:
-    """A menu that this version lacks can be extended all the same, and is never shown."""
+def install(actions: Sequence[Action]) -> Steps[None]:
+    """One surface a tick. A menu that this version lacks can be extended all the same, and is never shown."""
     for surface in SURFACES:
         if not (offered := [action for action in actions if surface.place in action.places]):
             continue
         _add_section(surface.menu, _OURS, _OURS)
         if surface is TOOLBAR:
-            _add_dropdown(offered)
+            _fill(_add_dropdown(offered), offered)
         elif surface.folded:
-            _add_submenu(surface.menu, _OURS, _OURS, offered, _TIP)
+            _fill(_add_submenu(surface.menu, _OURS, _OURS, offered, _TIP), offered)
         else:
             _fill(surface.menu, offered, _OURS)
+        yield
     unreal.ToolMenus.get().refresh_all_widgets()
 
 
@@ -78,22 +79,22 @@ def report() -> str:
     return f"Registered: {', '.join(shown) or 'none'}.{later}"
 
 
-def _fill(menu: str, actions: Sequence[Action], only_section: str = "") -> None:
+def _fill(menu: str, actions: Sequence[Action], only_section: str = "", *, nested: bool = False) -> None:
     headed, folded = set(), set()
     for action in actions:
         section = only_section or action.group or _OURS
         if not (only_section or section in headed):
             headed.add(section)
             _add_section(menu, section, action.group)
-        if not action.submenu:
+        if nested or not action.submenu:
             _add(_entry(menu, section, action.name, action.label, action.tip), action.shows, action.start)
         elif action.submenu not in folded:
             folded.add(action.submenu)
             inner = [each for each in actions if each.submenu == action.submenu]
-            _add_submenu(menu, section, action.submenu, [each._replace(submenu="", group="") for each in inner])
+            _fill(_add_submenu(menu, section, action.submenu, inner), inner, _OURS, nested=True)
 
 
-def _add_dropdown(actions: Sequence[Action]) -> None:
+def _add_dropdown(actions: Sequence[Action]) -> str:
     def shows() -> bool:
         hotkey.register_once(actions)  # being drawn is the sign that Sequencer has opened, so nothing has to poll
         return True
@@ -104,34 +105,22 @@ def _add_dropdown(actions: Sequence[Action]) -> None:
     data = entry.data
     data.icon = unreal.ScriptSlateIcon(unreal.Name("EditorStyle"), unreal.Name("ClassIcon.Character"))
     entry.data = data
-    _add_opener(entry, actions, shows)
+    _add(entry, shows)
+    return _opened_by(entry)
 
 
-def _add_submenu(menu: str, section: str, label: str, actions: Sequence[Action], tip: str = "") -> None:
+def _add_submenu(menu: str, section: str, label: str, actions: Sequence[Action], tip: str = "") -> str:
     """Unlike one from `add_sub_menu`, it hides when it has nothing to offer."""
     name = "".join(filter(str.isalnum, label)) + "Menu"
     entry = _entry(menu, section, name, label, tip)
     _set_advanced(entry, "is_sub_menu", True)
-    _add_opener(entry, actions, lambda: any(action.shows() for action in actions))
+    _add(entry, lambda: any(action.shows() for action in actions))
+    return _opened_by(entry)
 
 
-def _add_opener(entry: MocaraMenuEntry, actions: Sequence[Action], shows: Callable[[], bool]) -> None:
-    """Its menu is filled when the entry is first drawn, which is before anyone can open it. Most never are."""
-    unreal.ToolMenus.get().register_menu(unreal.Name(menu := _key(entry.data)))
-
-    @cache
-    def fill() -> None:
-        try:
-            _fill(menu, actions)
-        except Exception as error:  # it would be logged again on every frame
-            log.fail(f"A menu could not be filled, but the console's commands work. {dispatcher.explained(error)}")
-
-    def is_drawn() -> bool:
-        if drawn := shows():
-            fill()
-        return drawn
-
-    _add(entry, is_drawn)
+def _opened_by(entry: MocaraMenuEntry) -> str:
+    unreal.ToolMenus.get().register_menu(unreal.Name(opened := _key(entry.data)))
+    return opened
 
 
 def _add_section(menu: str, section: str, heading: str) -> None:
