@@ -131,6 +131,7 @@ def test_a_section_heads_for_a_pin_that_the_next_could_not_reach(keys, far_m, wa
     blocking = standing_at({0: (0, 0, 0), 90: (0, 0, far_m)}, {}, keys, sections=WALKS_AND_SITS)
     assert waypoints_m(blocking) == pytest.approx(wanted_m, abs=0.01)
     assert sum("only from frame 90" in hint for hint in blocking.hints) == is_told
+    assert sum("led towards it by frame 90" in hint for hint in blocking.hints) == len(wanted_m)
 
 
 def test_an_approach_starts_as_many_sections_back_as_it_needs():

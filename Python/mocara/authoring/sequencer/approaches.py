@@ -25,6 +25,7 @@ def approaches(
     waypoints, hints = {}, []
     for (before, from_m), (row, to_m) in pairwise(placed_xz_m.items()):
         due, due_m = row, to_m
+        pin = f"The pin at frame {shot.first + row} is {np.linalg.norm(to_m - from_m):.1f} m from the one before"
         for join in reversed(joins[bisect_right(joins, before) : bisect_right(joins, row)]):
             if bisect_left(pinned, join - _SETTLED_S * rate) < bisect_left(pinned, join):
                 break
@@ -32,10 +33,15 @@ def approaches(
             if max(far_m, A_STEP_M) <= run_m(seconds, leg_length_m):
                 if due == row and far_m > walk_m(seconds, leg_length_m):
                     hints.append(
-                        f"The pin at frame {shot.first + row} is {far_m:.1f} m from the one before, and is headed for "
-                        f"only from frame {shot.first + join}. If the character rushes, key where it stands then."
+                        f"{pin}, and is headed for only from frame {shot.first + join}. "
+                        "If the character rushes, key where it stands then."
                     )
                 break
             due = join - 1
             waypoints[due] = due_m = from_m + (to_m - from_m) * (due - before) / (row - before)
+        if due < row:
+            hints.append(
+                f"{pin}, and soon after a join, so the character is led towards it by frame {shot.first + due + 1}, "
+                "whatever its prompt says. To choose where it is then, key it there."
+            )
     return dict(sorted(waypoints.items())), hints
