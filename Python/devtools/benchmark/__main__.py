@@ -65,23 +65,39 @@ def on_gpu(checkout: Path, work: Path) -> None:
     time_mocara(work, theirs)
 
 
+def set_up(options: WorkerOptions) -> Verdict:
+    idle_gb = _vram_gb()
+    with open_worker(options) as worker, _peaks(worker.process.pid if worker.process else 0) as peaks:
+        client = worker.client
+        _wait_until_warm(client)
+        _best(client, {"segments": [{"prompt": prompt, "duration": 5} for prompt in _new_prompts(12)]}, 1)
+        print(f"Peak VRAM in float32, before verifying {peaks['vram'] - idle_gb:.2f} GB")
+        verdict = Verdict.model_validate(client.wait(client.submit_verification())["verdict"])
+        print(f"Peak VRAM while verifying {peaks['vram'] - idle_gb:.2f} GB")
+    print(verdict.device, *verdict.trials, sep="\n")
+    return verdict
+
+
+def _wait_until_warm(client: WorkerClient) -> None:
+    client.wait_until_ready()
+    while not client.health()["warm"]:
+        time.sleep(0.05)
+
+
 def time_mocara(work: Path, theirs: dict[str, float]) -> None:
     def row(name: str, seconds: float, upstream_s: float | None = None) -> None:
         ratio = f"{upstream_s:.2f} s | {upstream_s / seconds:.1f}x" if upstream_s else "|"
         print(f"| {name} | {seconds:.3f} s | {ratio} |", flush=True)
 
     options = WorkerOptions(work / "takes", str(work / "model"), str(work / "encoder"), port=0)
-    with open_worker(options) as worker:
-        verdict = Verdict.model_validate(worker.client.wait(worker.client.submit_verification())["verdict"])
-    print(verdict.device, *verdict.trials, sep="\n")
+    verdict = set_up(options)
     print("\n| Work | Mocara | Upstream | Ratio |\n|---|---|---|---|")
     idle_gb, start = _vram_gb(), time.perf_counter()
     with open_worker(options) as worker, _peaks(worker.process.pid if worker.process else 0) as peaks:
         client = worker.client
         client.wait_until_ready()
         row("Worker start to ready", time.perf_counter() - start)
-        while not client.health()["warm"]:
-            time.sleep(0.05)
+        _wait_until_warm(client)
         row("Worker start to all lengths prepared", time.perf_counter() - start)
         for count in (1, 12):
             prompts = [_new_prompts(count) for _ in range(3)]
@@ -104,11 +120,8 @@ def time_mocara(work: Path, theirs: dict[str, float]) -> None:
         growth_gb, peak = _vram_gb() - before_gb, dict(peaks)
         for name in get_args(ArithmeticName):
             row(f"5 s, {name}", _best(client, CASES[HEADLINE] | {"arithmetic": name}, 3), theirs.get(HEADLINE))
-        for count in (1, 12):  # float32 holds the most
-            unseen = [{"prompt": prompt, "duration": 5} for prompt in _new_prompts(count)]
-            _best(client, {"segments": unseen, "arithmetic": "float32", "diffusion_steps": 4}, 1)
     print(f"\nPeak VRAM {peak['vram'] - idle_gb:.2f} GB, {before_gb - idle_gb:.2f} GB between jobs")
-    print(f"Peak VRAM in any arithmetic {peaks['vram'] - idle_gb:.2f} GB")
+    print(f"Peak VRAM after going through every arithmetic {peaks['vram'] - idle_gb:.2f} GB")
     print(f"VRAM growth over 42 lengths {growth_gb:.3f} GB; peak private RAM {peak['ram']:.2f} GB")
 
 
