@@ -5,9 +5,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent, QTextDocument
 from PySide6.QtWidgets import QApplication, QLabel
 
+from mocara.authoring.forms.game_forms import GENERATE
 from mocara.authoring.forms.job_row import JobRow
 from mocara.authoring.sequencer.settings import TrackSettings
 from mocara.lab.dialogs.frame import ConfirmDialog
+from mocara.lab.dialogs.game_form import GameForm
 from mocara.lab.dialogs.monitor import Monitor
 from mocara.lab.dialogs.popup import popup_menu
 from mocara.lab.dialogs.prompt import PromptDialog
@@ -149,3 +151,14 @@ def test_the_popup_groups_and_folds_its_entries_and_reports_the_chosen_one(qtbot
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Right, Qt.Key.Key_Down, Qt.Key.Key_Return):
         qtbot.keyClick(QApplication.activePopupWidget(), key)
     assert chosen == [entries[2]] and not menu.isVisible()
+
+
+def test_a_forms_seed_stays_random_until_one_is_typed(qtbot):
+    qtbot.addWidget(form := GameForm(GENERATE, GENERATE.defaults))
+    form.show()
+    seed = form.controls["seed"]
+    assert form.values["seed"] is None
+    for typed, wanted, shown in ("0", 0, "0"), ("42", 42, "42"), ("-1", None, "Random"):
+        seed.selectAll()
+        qtbot.keyClicks(seed, typed)
+        assert (form.values["seed"], form.values["seed"], seed.text()) == (wanted, wanted, shown)

@@ -166,8 +166,17 @@ class Number(QDoubleSpinBox):
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         """A comma and a point both mean the decimal mark. Qt would read 1,5 as 15."""
+        if self._is_special(text):
+            return QValidator.State.Acceptable, text, position
         mark = self.locale().decimalPoint()
         return super().validate(text.replace(",", mark).replace(".", mark), position)
+
+    def valueFromText(self, text: str) -> float:
+        return self.minimum() if self._is_special(text) else super().valueFromText(text)
+
+    def _is_special(self, text: str) -> bool:
+        """The word that stands for the least value, which Qt would correct to 0 like any other word."""
+        return bool(text) and text == self.specialValueText()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():
