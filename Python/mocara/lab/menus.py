@@ -117,8 +117,10 @@ class Menus(QObject):
         kept = chosen is not None and not chosen.ref.is_preview
         for part in (self.play, self.stop):
             part.setEnabled(chosen is not None)
-        for each in (self.save_as, self.export_fbx, self.star, self.delete):
+        for each in (self.save_as, self.export_fbx):
             each.setEnabled(kept)
+        for action in (self.star, self.delete):
+            action.setEnabled(chosen is not None and chosen.ref.is_in_history)
         theme.set_role(self.save_as, "primary" if kept else "")
 
     def _show_folder(self) -> None:

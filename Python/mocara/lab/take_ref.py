@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mocara.authoring.forms.typed_names import sequence_name
 from mocara.authoring.posing.take import PoseTake
-from mocara.authoring.record import Candidate, Record
+from mocara.authoring.record import Candidate, Record, candidate_name
 from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.records.take_review import best_first
 from mocara.lab.host import Export
@@ -25,6 +25,13 @@ class TakeRef:
     @property
     def is_preview(self) -> bool:
         return self.record is not None and not self.record.request.keep
+
+    @property
+    def is_in_history(self) -> bool:
+        """Only such a take can be starred or deleted. A shot has a record too, but its files are its list's."""
+        if self.record is None or self.is_preview:
+            return False
+        return self.file.name == candidate_name(self.record.job_id, self.index, "npz")
 
     @property
     def index(self) -> int:

@@ -54,7 +54,7 @@ class TakesPanel(QWidget):
 
     def _recorded(self) -> TakeRef | None:
         take = self._takes.chosen
-        return take.ref if take and take.ref.record and not take.ref.is_preview else None
+        return take.ref if take and take.ref.is_in_history else None
 
     def _choose(self, place: int) -> None:
         if place >= 0:

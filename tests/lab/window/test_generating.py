@@ -232,6 +232,7 @@ def test_a_shot_list_is_checked_and_made_and_its_files_open_with_their_records(l
     lab.window.open_clip(lab.window.context.host.output_dir / "shots" / "moves" / "nod.npz")
     lab.settle()
     assert lab.take.ref.record.prompt == "A person nods" and len(lab.take.pose.clip) == 15
+    assert not (lab.takes.delete.isEnabled() or lab.window.menus.delete.isEnabled())  # it is in no history
 
 
 def test_a_locomotion_set_is_written_once_under_its_name(lab):
