@@ -79,7 +79,7 @@ def test_packages_are_imported_off_the_game_thread_and_torch_not_at_all(set_up_m
     light = ", ".join(name for name in on_game_thread & loaded if name.startswith(layers))
     without_packages = [sys.executable, "-S", "-E", "-B", "-c", f"import {light}"]
     imported = subprocess.run(without_packages, cwd=PLUGIN / "Python", capture_output=True, text=True)
-    assert imported.returncode == 0, f"Add it to editor/project.py's list. {imported.stderr}"
+    assert imported.returncode == 0, f"Add it to editor/preloaded.py. {imported.stderr}"
 
 
 def test_the_descriptor_is_of_an_editor_only_plugin_without_code():
