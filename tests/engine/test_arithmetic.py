@@ -1,9 +1,11 @@
 """The faster arithmetics, and the verification that admits them."""
 
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import get_args
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ from mocara.engine.model import MotionModel
 from mocara.engine.plan import Plan, Segment
 from mocara.engine.sampler import Sampler
 from mocara.engine.sequence import sample_features
+from mocara.engine.step import overlapped_step
 from mocara.engine.store import locate_model
 from mocara.engine.text import open_encoder
 from tests.data_paths import PARITY
@@ -141,6 +144,27 @@ def test_overlapping_changes_only_what_the_root_sees_of_the_body(device, monkeyp
 
     assert gap(100, root_sees_body=False) < 1e-6 < gap(100, root_sees_body=True) < 1e-2
     assert gap(20, root_sees_body=True) == 0
+
+
+@pytest.mark.parametrize("stage", ["predict_root", "predict_body"])
+def test_an_overlapped_step_that_runs_out_of_memory_still_joins_its_streams(stage, monkeypatch):
+    """Or the capture that it is in could not end. The streams are stand-ins."""
+
+    class AsIfOnGpu(torch.Tensor):
+        is_cuda = True
+
+    sampler, main, beside = load_sampler(), Mock(), Mock()
+    state = sampler._blank_state(6, pinned=False)
+    monkeypatch.setattr("mocara.engine.step.own_stream", lambda _: beside)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda: main)
+    monkeypatch.setattr(torch.cuda, "stream", nullcontext)
+    monkeypatch.setattr(sampler.denoiser, stage, Mock(side_effect=torch.OutOfMemoryError))
+
+    with pytest.raises(torch.OutOfMemoryError):
+        overlapped_step(sampler.denoiser, state._replace(noisy=state.noisy.as_subclass(AsIfOnGpu)))
+
+    beside.wait_stream.assert_called_once_with(main)
+    main.wait_stream.assert_called_once_with(beside)
 
 
 def test_a_take_that_overflows_is_made_again_in_float32(overflowing):

@@ -41,15 +41,17 @@ def overlapped_step(denoiser: Denoiser, state: StepState) -> None:
     root_time, body_time = _time_tokens(state)
     foreseen = _advance(state.noisy.clone(), state)
     beside = own_stream("root") if foreseen.is_cuda else None
-    with _attention(state):
-        if beside:
-            beside.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(beside) if beside else nullcontext():
-            next_root = denoiser.predict_root(foreseen, state.context, root_time)
-        body.copy_(denoiser.predict_body(state.noisy, root, state.context, body_time))
-    _advance(state.noisy, state)
     if beside:
-        torch.cuda.current_stream().wait_stream(beside)
+        beside.wait_stream(torch.cuda.current_stream())
+    try:
+        with _attention(state):
+            with torch.cuda.stream(beside) if beside else nullcontext():
+                next_root = denoiser.predict_root(foreseen, state.context, root_time)
+            body.copy_(denoiser.predict_body(state.noisy, root, state.context, body_time))
+        _advance(state.noisy, state)
+    finally:  # A capture cannot end with a stream left out, and its error would hide a mere lack of memory.
+        if beside:
+            torch.cuda.current_stream().wait_stream(beside)
     root.copy_(next_root)
 
 
