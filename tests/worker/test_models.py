@@ -4,13 +4,17 @@ import queue
 import shutil
 import threading
 import weakref
+from dataclasses import replace
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
 from mocara.authoring.records.replay import replay_of
 from mocara.authoring.request import parse_request
+from mocara.engine.plan import Plan, Segment
 from mocara.engine.sampler import Sampler
 from mocara.runtime.errors import MocaraError
 from mocara.runtime.launcher import WorkerOptions
@@ -146,6 +150,33 @@ def test_replaced_weights_are_loaded_again(tmp_path):
     save_file({name: 2 * tensor for name, tensor in tensors.items()}, tmp_path / "new.safetensors")
     (tmp_path / "new.safetensors").replace(folder / "model.safetensors")
     assert models.motion_model(None).files.digest != before
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_model_whose_files_change_in_use_never_samples_them_under_its_old_digest(tmp_path, deleted):
+    folder = shutil.copytree(PARITY / "checkpoint", tmp_path / "model")
+    models = Models(WorkerOptions(tmp_path, str(folder)))
+    model, plan = models.motion_model(None), Plan([Segment(np.ones(4096), 6)], steps=2)
+    model.sample(replace(plan, arithmetic="float16"), 1, lambda _: None)
+    means = np.load(path := folder / "stats" / "motion" / "body" / "mean.npy")
+
+    path.unlink() if deleted else np.save(path, means + 1)
+
+    with pytest.raises(MocaraError, match="lacks stats" if deleted else "changed while it was in use"):
+        model.sample(plan, 1, lambda _: None)
+    np.save(path, means + 1)
+    assert models.motion_model(None).files.digest != model.files.digest
+
+
+def test_running_out_of_memory_between_two_arithmetics_leaves_no_half_rounded_weights(models, monkeypatch):
+    model, plan = models.motion_model(None), Plan([Segment(np.ones(4096), 6)], steps=2)
+    before = model.sample(plan, 1, lambda _: None)[0]
+    with monkeypatch.context() as failing:
+        failing.setattr("mocara.engine.arithmetic.copy.deepcopy", Mock(side_effect=torch.OutOfMemoryError))
+        with pytest.raises(torch.OutOfMemoryError):
+            model.sample(replace(plan, arithmetic="float16"), 1, lambda _: None)
+    model.forget()
+    np.testing.assert_array_equal(model.sample(plan, 1, lambda _: None)[0].positions_m, before.positions_m)
 
 
 def test_the_default_model_follows_what_is_installed(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from mocara import __version__
 from mocara.authoring.request import ArithmeticName
 from mocara.authoring.verdict import Verdict
 from mocara.engine import features
-from mocara.engine.checkpoint import load_checkpoint
+from mocara.engine.checkpoint import FILES, load_checkpoint
 from mocara.engine.denoiser import Denoiser
 from mocara.engine.device import chosen_device, give_back_memory
 from mocara.engine.guidance import Guidance
@@ -23,6 +23,7 @@ from mocara.engine.store import DRAFT, ModelFiles
 from mocara.engine.verification import MAX_VERIFIED_GUIDANCE, try_arithmetics
 from mocara.motion.arrays import Floats
 from mocara.motion.clip import Clip
+from mocara.runtime.errors import MocaraError
 from mocara.runtime.files import write_atomically
 from mocara.runtime.manifest import load_manifest
 from mocara.runtime.paths import cache_dir
@@ -36,7 +37,7 @@ class MotionModel:
     def __init__(self, files: ModelFiles) -> None:
         self.files = files
         self.device = chosen_device()
-        self._weights_stamp = self._stamp()
+        self._files_stamp = self._stamp()
         self._segments: dict[bytes, Floats] = {}
         draft = load_manifest().models.get(DRAFT)
         self.draft = draft is not None and draft.digest == files.digest  # by content, so a copy is still called one
@@ -51,7 +52,10 @@ class MotionModel:
         self._rehearsal: Generator[None, None, None] | None = None
 
     def _load(self) -> Denoiser:
-        return load_checkpoint(self.files.folders["model"], self.device).denoiser
+        denoiser = load_checkpoint(self.files.folders["model"], self.device).denoiser
+        if self.replaced_on_disk:  # or other weights would go by this digest, in a record or a verdict
+            raise MocaraError(f"The files of the model {self.files.name} changed while it was in use. Try again.")
+        return denoiser
 
     def _sampler(self, arithmetic: ArithmeticName) -> Sampler:
         """Only one arithmetic's weights are held, so leaving a rounded one reads the file again."""
@@ -74,12 +78,12 @@ class MotionModel:
 
     @property
     def replaced_on_disk(self) -> bool:
-        return self._stamp() != self._weights_stamp
+        return self._stamp() != self._files_stamp
 
-    def _stamp(self) -> tuple[int, int] | None:
+    def _stamp(self) -> list[tuple[int, int]] | None:
         with suppress(OSError):
-            status = (self.files.folders["model"] / "model.safetensors").stat()
-            return status.st_size, status.st_mtime_ns
+            statuses = [(self.files.folders["model"] / name).stat() for name in FILES]
+            return [(status.st_size, status.st_mtime_ns) for status in statuses]
         return None
 
     def arithmetic_for(self, guidance: Guidance) -> ArithmeticName:
