@@ -222,3 +222,18 @@ def test_the_fastest_arithmetic_within_every_limit_is_chosen(fault):
         return Verdict(model="m", device="d", trials=trials).arithmetic
 
     assert (chosen(), chosen(**fault)) == ("float16", "float16-mixed")
+
+
+@pytest.mark.parametrize(
+    ("float16", "expected"),
+    [
+        ({}, "float16-overlapped"),
+        ({"pin_error_change": -0.026}, "float16-mixed"),
+        ({"speed": 1, "joints_cm": None}, "float16-overlapped"),
+    ],
+)
+def test_overlapping_is_not_chosen_if_the_float16_of_its_short_takes_failed(float16, expected):
+    good = Trial(arithmetic="float16-mixed", speed=2, joints_cm=0.1)
+    others = {"arithmetic": "float16", "speed": 3} | float16, {"arithmetic": "float16-overlapped", "speed": 4}
+    trials = [good, *(good.model_copy(update=each) for each in others)]
+    assert Verdict(model="m", device="d", trials=trials).arithmetic == expected

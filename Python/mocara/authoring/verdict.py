@@ -48,6 +48,8 @@ class Verdict(Strict):
 
     @property
     def arithmetic(self) -> ArithmeticName:
-        """The fastest that passed."""
+        """The fastest that passed. Takes of few steps are never overlapped, so that needs float16 not to fail."""
         passed = [trial for trial in self.trials if trial.passed]
+        if any(trial.arithmetic == "float16" and trial.faster and not trial.passed for trial in self.trials):
+            passed = [trial for trial in passed if trial.arithmetic != "float16-overlapped"]
         return max(passed, key=lambda trial: trial.speed).arithmetic if passed else "float32"
