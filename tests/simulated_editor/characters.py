@@ -9,6 +9,7 @@ from tests.simulated_editor import process
 from tests.simulated_editor.api.actors import Actor, SceneComponent
 from tests.simulated_editor.api.meshes import Character, SkeletalMesh, SkeletalMeshComponent, new_mesh, new_skeleton
 from tests.simulated_editor.bones import Bones, inverted, matrices_of, turned
+from tests.simulated_editor.placements import Placement
 
 MANNEQUINS = "/Game/Characters/Mannequins/Meshes"
 
@@ -72,10 +73,14 @@ def character_actor(mesh):
 
 
 def metahuman_actor(body_mesh):
-    """Its face, which also has `root` and `pelvis`, and its clothes, which follow the body, come before the body."""
+    """Its face, which also has `root` and `pelvis`, and its clothes, which follow the body, come before the body.
+
+    The face is set off, so that reading it in the body's place shows.
+    """
     actor, bones = Actor(), body_mesh._bones
     actor._attach(SceneComponent(), "Root")
     face, torso, body = (actor._attach(SkeletalMeshComponent(), name) for name in ("Face", "Torso", "Body"))
+    face._relative = Placement.of((4, -9, 15), (0, 0, 30))
     for part, part_bones in ((face, bones.first(bones.find("head") + 1)), (torso, bones)):
         package = f"{body_mesh._package}_{part._name}"
         part._mesh = process.editor.content.find(package) or add_character(package, part_bones)

@@ -99,10 +99,10 @@ class ControlRigSequencerLibrary(Object):
         time_unit: MovieSceneTimeUnit = FRAMES,
         reference_name: Name = "None",
     ) -> Array[Transform]:
-        """A name that is no bone gives the component's own, and no name its actor's."""
-        component = skeletal_mesh_component
-        if (moments := _moments(level_sequence, component, frames, time_unit)) is None:
+        """Of the actor's first mesh. A name that is no bone gives that component's own, and no name the actor's."""
+        if (moments := _moments(level_sequence, skeletal_mesh_component, frames, time_unit)) is None:
             return []
+        component = skeletal_mesh_component._outer._first_mesh()
         world = world_placement(component._outer._components[0] if reference_name == "None" else component, moments)
         if (bone := component._mesh._bones.find(reference_name)) is not None:
             positions, turns = world_pose(component, moments)

@@ -50,13 +50,15 @@ class Transform(StructBase):
         self._fill(translation=location or Vector(), rotation=turn, scale3d=scale or Vector(1, 1, 1))
 
     def make_relative(self, relative_to: Transform) -> Transform:
+        return Transform._of(*self._placement().seen_from(relative_to._placement()))
+
+    def multiply(self, b: Transform) -> Transform:
+        return Transform._of(*self._placement().inside(b._placement()))
+
+    def _placement(self):
         from tests.simulated_editor.placements import Placement  # which needs NumPy
 
-        own, parent = (
-            Placement.of_rows(list(part._values.values()) for part in each._values.values())
-            for each in (self, relative_to)
-        )
-        return Transform._of(*own.seen_from(parent))
+        return Placement.of_rows(list(part._values.values()) for part in self._values.values())
 
     @classmethod
     def _of(cls, translation, xyzw, scale=(1, 1, 1)):

@@ -86,6 +86,10 @@ def body_component(actor: unreal.Actor) -> unreal.SkeletalMeshComponent | None:
     return min(ranked)[-1] if ranked else None
 
 
+def first_mesh_beside(component: unreal.SkeletalMeshComponent) -> unreal.SkeletalMeshComponent:
+    return _mesh_components(component.get_owner())[0]
+
+
 def body_of(sequence: unreal.LevelSequence, binding: Binding) -> Body | None:
     """`sequence` is the focused one, and `binding` an actor's or a component's."""
     bound = bound_object(sequence, binding)

@@ -16,7 +16,7 @@ from mocara.editor.dispatcher import Steps, in_background
 from mocara.editor.meshes import Character
 from mocara.editor.sequencer import splines
 from mocara.editor.sequencer.animating import Animating
-from mocara.editor.sequencer.body import Body, Sequencer
+from mocara.editor.sequencer.body import Body, Sequencer, first_mesh_beside
 from mocara.editor.sequencer.end_poses import NO_SOCKET, EndPose
 from mocara.editor.sequencer.scratch import scratch_sequence
 from mocara.editor.sequencer.sub_sequences import played_s
@@ -82,12 +82,16 @@ def sample(
 
 
 def world_transforms(body: Body, shown: Sequence[int]) -> list[unreal.Transform]:
+    """The editor is reported to answer for an actor's first mesh whichever is asked for, and that may be a face."""
+    component = body.spawned()[0]
+    first = first_mesh_beside(component)
+    offset = component.get_world_transform().make_relative(first.get_world_transform())
     frames = unreal.Array.cast(unreal.FrameNumber, list(map(unreal.FrameNumber, shown)))
     read = unreal.ControlRigSequencerLibrary.get_skeletal_mesh_component_world_transforms
-    found = list(read(body.sequence, body.spawned()[0], frames, reference_name=unreal.Name(NO_SOCKET)))
+    found = list(read(body.sequence, first, frames, reference_name=unreal.Name(NO_SOCKET)))
     if len(found) != len(frames):
         raise MocaraError(f"The editor did not say where {body.label} is. Please report this with Mocara.SelfTest.")
-    return found
+    return found if first == component else list(map(offset.multiply, found))
 
 
 def _bake(body: Body, shown: range, into: unreal.AnimSequence) -> int:
