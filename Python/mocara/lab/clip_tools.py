@@ -85,6 +85,8 @@ class ClipTools(QObject):
         """`work` gets the chosen clips and the form's values, on a thread."""
         form = form.without(*_CHOSEN_ELSEWHERE)
         choosers = {each.name: ClipChoice(self._context, self._takes) for each in form.fields if each.kind == "asset"}
+        for place, chooser in enumerate(choosers.values()):  # a bridge starts with two different clips
+            chooser.setCurrentIndex(min(place, chooser.count() - 1))
         dialog = GameForm(form, form.defaults | values, self._window, verb=verb, choosers=choosers)
         closed: list[int] = []
         dialog.finished.connect(closed.append)

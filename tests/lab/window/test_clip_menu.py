@@ -19,6 +19,7 @@ def test_a_take_is_extended_and_then_bridged_to_a_file(lab, shared_data):
     lab.come_back()
     lab.menu("Clip", "Bridge Two Clips…")
     form, file = lab.dialog("Bridge Two Clips"), shared_data / "bvh" / "mixamo_names.bvh"
+    assert form.controls["second"].currentText() != form.controls["clip"].currentText()
     (second := form.controls["second"]).activated.emit(second.findText("A file…"))
     lab.name_file("Choose a Clip", file)
     lab.until(lambda: second.currentText() == file.name)
