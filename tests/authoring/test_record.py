@@ -1,12 +1,23 @@
 import json
 
+import numpy as np
 import pytest
 
 from mocara.authoring.history import read_history
 from mocara.authoring.pins.constraints import MAX_CONSTRAINT_BYTES
-from mocara.authoring.record import read_record, record_of
-from mocara.authoring.records.replay import chosen_candidates, differences, model_of, remember_model_folder, replay_of
+from mocara.authoring.record import Candidate, read_record, record_of
+from mocara.authoring.records.replay import (
+    chosen_candidates,
+    compare,
+    differences,
+    model_of,
+    remember_model_folder,
+    replay_of,
+)
 from mocara.authoring.request import parse_request
+from mocara.motion import soma
+from mocara.motion.clip import Clip
+from mocara.motion.formats import write_clip
 from mocara.runtime.errors import InputError
 from tests.sample_records import SAMPLE_RECORD, add_take
 
@@ -84,3 +95,15 @@ def test_the_most_pins_that_a_request_may_have_make_a_record_that_is_listed_and_
 def test_a_shots_record_is_found_however_it_is_indented(tmp_path, shot, is_found):
     (path := tmp_path / "Walk.json").write_text(json.dumps({"job_id": "0" * 12, "shot": shot}, indent="\t"))
     assert record_of(tmp_path / "Walk.npz") == (path if is_found else None)
+
+
+@pytest.mark.parametrize(
+    ("frames", "shift_m", "expected"),
+    [(4, 1e-7, "within 0.001 cm"), (4, 0.02, "up to 2 cm apart"), (6, 0, "has 4 frames, and the replay 6")],
+)
+def test_a_replay_tells_rounding_from_other_motion_and_another_length(tmp_path, frames, shift_m, expected):
+    for name, count, x_m in (("old.npz", 4, 0), ("new.npz", frames, shift_m)):
+        rest = np.tile(np.eye(3), (count, len(soma.SOMA30), 1, 1))
+        write_clip(Clip.rigid(soma.SOMA30, soma.FPS, rest, np.tile([x_m, 1.0, 0], (count, 1))), tmp_path / name)
+    old, new = (Candidate.model_construct(files={"npz": name}) for name in ("old.npz", "new.npz"))
+    assert expected in compare(old, tmp_path, new, tmp_path)[0]

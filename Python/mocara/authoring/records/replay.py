@@ -112,8 +112,11 @@ def _compare_files(old: Path, new: Path) -> str:
 
     with suppress(InputError):  # a picture, or a damaged original
         before_m, after_m = read_clip(old).positions_m, read_clip(new).positions_m
+        if len(before_m) != len(after_m):
+            return f"{old.name} DIFFERS from its replay: it has {len(before_m)} frames, and the replay {len(after_m)}."
         if before_m.shape == after_m.shape:
-            gap_cm = 100 * np.linalg.norm(before_m - after_m, axis=-1).max()
+            if (gap_cm := 100 * np.linalg.norm(before_m - after_m, axis=-1).max()) < 0.001:
+                return f"{old.name} is not the same bit for bit, but its joints are, within 0.001 cm."
             return f"{old.name} DIFFERS from its replay: joints are up to {gap_cm:.3g} cm apart."
     return f"{old.name} DIFFERS from its replay."
 
