@@ -102,3 +102,18 @@ def test_any_takes_get_each_place_once_in_the_order_of_their_costs(takes, idle):
     assert [each.place for each in ranks] == list(range(1, len(takes) + 1))
     assert [each.cost for each in ranks] == sorted(each.cost for each in ranks)
     assert all(each.why.endswith(".") and np.isfinite(each.cost) for each in ranks)
+
+
+def test_a_jump_that_is_cut_off_loses_to_one_that_lands_but_standing_on_a_box_costs_nothing(real):
+    def lifted(heights_m):
+        still = shrunk(real, 0)
+        lift_m = np.zeros_like(still.local_translations_m)
+        lift_m[-len(heights_m) :, 0, 1] = heights_m
+        return figures(replace(still, local_translations_m=still.local_translations_m + lift_m))
+
+    arc_m = 0.4 * (1 - np.linspace(-1, 1, 19) ** 2)
+    cut_off, landed, on_a_box = lifted(arc_m[:10]), lifted(arc_m), lifted(np.r_[arc_m[:10], [0.4] * 10])
+    assert cut_off.airborne_end_cm == pytest.approx(40, abs=4)
+    assert landed.airborne_end_cm < 4 and on_a_box.airborne_end_cm == 0
+    behind, best = rank([replace(WALK, airborne_end_cm=40), replace(WALK, skate_cm_s=4, airborne_end_cm=10)], "SOMA")
+    assert (behind.why, best.place) == ("It ends in mid-air, 40 cm up.", 1)

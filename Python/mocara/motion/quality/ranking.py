@@ -19,6 +19,7 @@ _RESTLESS_TIMES = 3.0
 _SKATE_CM_S, _JITTER_TIMES, _PENETRATION_CM, _PIN_CM, _PIN_DEG = 4.0, 0.5, 1.0, 2.0, 10.0
 _MISSED_PIN, _TIMID, _SMALLER, _RESTLESS, _FROZEN = 2.0, 10.0, 1.0, 2.0, 1000.0
 _MOST_FOR_JITTER = 8.0  # scaled up, that of a take that barely moves would hide its real fault
+_STRIDE_FLIGHT_CM, _AIRBORNE_CM, _MOST_FOR_AIRBORNE = 12.0, 4.0, 3.0  # a run may well end between two steps
 _ALIKE = 0.1
 
 
@@ -31,6 +32,7 @@ class TakeFigures:
     jitter_m_s2: float
     penetration_cm: float
     movement_m_s: float  # of the joints about the body's path, without their jitter
+    airborne_end_cm: float = 0.0  # how high above the floor it is cut off in flight
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ def _flaws(take: TakeFigures, usual_m_s: float, most_m_s: float, smoothest_m_s2:
         "stays further out of the floor": (
             scale * take.penetration_cm / _PENETRATION_CM,
             f"it goes {take.penetration_cm:.1f} cm into the floor",
+        ),
+        "ends on the ground": (
+            min(max(take.airborne_end_cm - _STRIDE_FLIGHT_CM, 0) / _AIRBORNE_CM, _MOST_FOR_AIRBORNE),
+            f"it ends in mid-air, {take.airborne_end_cm:.0f} cm up",
         ),
         "is calmer" if quiet else _FULLER: movement,
     }

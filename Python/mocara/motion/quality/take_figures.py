@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mocara.motion.arrays import Floats
 from mocara.motion.body import Body
 from mocara.motion.clip import Clip
 from mocara.motion.in_place import travel_m, with_travel
@@ -11,6 +12,7 @@ from mocara.motion.smoothing import low_pass
 
 _MOVEMENT_CUTOFF_HZ = 3.0  # what is faster is jitter, and must not pass for liveliness
 _BEARING_LEGS = 0.012  # a foot this near the floor bears weight
+_ENDING_S, _STANDING_M_S = 0.2, 0.4  # a foot that ends as still as this stands on something, however high
 
 
 def take_figures(clip: Clip, body: Body, metrics: Metrics) -> TakeFigures:
@@ -34,4 +36,14 @@ def take_figures(clip: Clip, body: Body, metrics: Metrics) -> TakeFigures:
         jitter_m_s2=metrics.jitter_m_s2,
         penetration_cm=metrics.penetration_cm,
         movement_m_s=round(float(movement_m_s), 4),
+        airborne_end_cm=round(100 * _airborne_end_m(positions_m, body, clip.fps), 1),
     )
+
+
+def _airborne_end_m(positions_m: Floats, body: Body, fps: float) -> float:
+    """`positions_m` are of the contact joints and then the main ones."""
+    ending_m = positions_m[-1 - round(_ENDING_S * fps) :]
+    paths_m = np.linalg.norm(np.diff(ending_m[:, :4], axis=0), axis=-1).sum(axis=0)
+    if paths_m.min() < _STANDING_M_S * _ENDING_S:
+        return 0.0
+    return max(float(min((ending_m[-1, :4, 1] - body.standing_heights_m).min(), ending_m[-1, 4:, 1].min())), 0.0)
