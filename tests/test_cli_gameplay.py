@@ -41,6 +41,16 @@ def test_takes_are_ranked_and_carry_their_footsteps_and_hands(draft_takes, tmp_p
     assert "holds something else" in refusal("gameplay", path, "--out", record_file, cwd=tmp_path)
 
 
+@pytest.mark.parametrize("options", [[], ["--in-place"], ["--loop"]], ids=str)
+def test_rank_without_a_character_measures_the_files_as_they_are(draft_takes, tmp_path, options):
+    asked = "A person walks forward", "--seconds", 2, "--seed", 5, "--candidates", 2, "--steps", 6, *options
+    made = json.loads(mocara("generate", *asked, "--json", cwd=tmp_path))
+    again = json.loads(mocara("rank", draft_takes / f"mocara_{made['job_id']}.json", "--json", cwd=tmp_path))
+    for before, after in zip(made["candidates"], again["candidates"], strict=True):
+        assert (after["rank"]["place"], after["rank"]["on"]) == (before["rank"]["place"], "SOMA")
+        assert after["rank"]["figures"] == pytest.approx(before["rank"]["figures"], abs=0.01)
+
+
 def test_a_take_ends_on_the_pose_of_a_file_at_a_time(draft_takes, tmp_path):
     write_clip(source := moving_figure(20), tmp_path / "me@home.npz")
     asked = "A person waves", "--seconds", 1, "--steps", 2, "--end-pose", "me@home.npz@0,5"

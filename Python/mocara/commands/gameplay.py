@@ -50,16 +50,15 @@ def rank(
     as_json: RecordOption = False,
 ) -> None:
     """Put a generation's takes in order, best first, and say why. The record keeps the result."""
-    from mocara.authoring.character_ranking import rank_on
+    from mocara.authoring.character_ranking import rank_as_made, rank_on
     from mocara.authoring.record import read_record
     from mocara.authoring.records.take_review import rank_lines
     from mocara.commands.running import print_record
-    from mocara.retarget.source import SOMA
 
     stored, rig = read_record(record), chosen_character(character, mapping)
     if len(stored.candidates) < 2:
         raise InputError(f"{record} has only one take. Make several with `mocara generate --candidates N`.")
-    ranked = rank_on(stored, record.parent, rig.humanoid if rig else SOMA, rig.rig.stem if rig else "SOMA")
+    ranked = rank_on(stored, record.parent, rig.humanoid, rig.rig.stem) if rig else rank_as_made(stored, record.parent)
     if as_json:
         print_record(ranked)
     else:
