@@ -14,7 +14,7 @@ from mocara.runtime.errors import InputError
 if TYPE_CHECKING:
     from mocara.authoring.request import Request
 
-_Prompt = Annotated[str, typer.Argument(metavar="[PROMPT]", help="Without one, the model carries on as it sees fit.")]
+_Prompt = Annotated[str, typer.Argument(metavar="PROMPT", help="Without one, the model carries on as it sees fit.")]
 _Seconds = Annotated[float, typer.Option(help="How long the new part lasts.")]
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def locomotion(
     options: ClipOptions,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Gets a file for each clip, and NAME.json.")],
-    style: Annotated[str, typer.Argument(metavar="[STYLE]", help='How it moves, such as "like a zombie".')] = "",
+    style: Annotated[str, typer.Argument(metavar="STYLE", help='How it moves, such as "like a zombie".')] = "",
     speed: Annotated[list[float] | None, typer.Option(help="In m/s; repeat it. Default: 1.4 and 3.5.")] = None,
     direction: Annotated[
         list[float] | None, typer.Option(help="0 is forward and 90 right; repeat it. Default: all four ways.")

@@ -35,7 +35,7 @@ _HandOption = Annotated[
 
 
 def generate(
-    prompts: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]...", help="Several play in order.")] = None,
+    prompts: Annotated[list[str] | None, typer.Argument(metavar="PROMPT", help="Several play in order.")] = None,
     seconds: Annotated[list[float] | None, typer.Option(help="For each prompt; repeat it to vary. Default: 3.")] = None,
     seed: Annotated[int | None, typer.Option(help="Repeats a take. Default: drawn and recorded.")] = None,
     candidates: Annotated[int | None, typer.Option(help="How many takes, 1 to 16. They are ranked.")] = None,
@@ -132,7 +132,7 @@ def replay(
 
 
 def embed(
-    prompts: Annotated[list[str], typer.Argument(metavar="PROMPT...")],
+    prompts: Annotated[list[str], typer.Argument(metavar="PROMPT")],
     out: Annotated[Path, typer.Option(metavar="FILE.npy", help="Gets float32 rows, one for each prompt.")],
     model: ModelOption = None,
     encoder: EncoderOption = None,
