@@ -1,11 +1,15 @@
 import ast
+import json
 import re
+import shutil
+import subprocess
 import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
+import uv
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
@@ -57,6 +61,35 @@ def test_the_installed_package_finds_its_own_files(installed, tmp_path):
         [sys.executable, "-S", "-B", "-c", code], extra_environment={"PYTHONPATH": str(installed)}, cwd=tmp_path
     )
     assert result.stdout == f"{installed / 'mocara' / 'Resources'} {worker_requirements()}\n"
+
+
+@pytest.fixture
+def installed_from_git(tmp_path):
+    """From a repository of the checkout as it stands, so only what Git would carry is there."""
+    repository, target = tmp_path / "my repo.git", tmp_path / "my packages"
+    subprocess.run(["git", "init", "-q", "--bare", repository], check=True)
+    git = ["git", "--git-dir", repository, "--work-tree", ROOT, "-c", "user.name=Test", "-c", "user.email=test@invalid"]
+    subprocess.run([*git, "add", "--all"], check=True, cwd=ROOT)
+    subprocess.run([*git, "commit", "-qm", "All", "--no-gpg-sign", "--no-verify"], check=True, cwd=ROOT)
+    install = [uv.find_uv_bin(), "pip", "install", "--python", sys.executable, "--no-deps", "--no-build-isolation"]
+    subprocess.run([*install, "--no-cache", "--target", target, f"git+{repository.as_uri()}"], check=True, cwd=tmp_path)
+    return target
+
+
+def test_an_install_from_git_equals_the_wheel_and_makes_a_take(installed_from_git, installed, tmp_path):
+    def contents(folder):
+        return {name: (folder / name).read_bytes() for name in files_in(folder)}
+
+    assert contents(installed_from_git / "mocara") == contents(installed / "mocara")
+    command = shutil.which("mocara", path=installed_from_git / "bin")
+    result = run_process(
+        [command, "generate", "A person waves", "--seconds", "1", "--steps", "2", "--json"],
+        extra_environment={"PYTHONPATH": str(installed_from_git), "MOCARA_PORT": "0"},
+        cwd=tmp_path,
+    )
+    assert result.returncode == 0, result.stderr
+    files = json.loads(result.stdout)["candidates"][0]["files"]
+    assert all((tmp_path / "mocara-takes" / files[suffix]).stat().st_size for suffix in ("bvh", "npz"))
 
 
 def test_runtime_and_the_script_import_only_the_standard_library():
