@@ -7,11 +7,13 @@ from mocara.authoring.record import Candidate, Record
 from mocara.authoring.records.source_motion import read_source_motion
 from mocara.authoring.records.take_review import with_ranks
 from mocara.motion.body import soma_body
+from mocara.motion.formats import read_clip
 from mocara.motion.quality.ranking import TakeFigures
 from mocara.motion.quality.take_figures import take_figures
 from mocara.motion.soma import SOMA77
 from mocara.retarget.character import Humanoid
 from mocara.retarget.finishing import Finished
+from mocara.retarget.source import on_soma
 from mocara.runtime.files import write_output
 from mocara.runtime.take_folder import record_name
 
@@ -40,8 +42,7 @@ def rank_as_made(record: Record, folder: Path) -> Record:
     """The worker's own ranking, of the files as they are. Finishing them on SOMA would measure other clips."""
     body = soma_body(SOMA77)
     figures = [
-        take_figures(read_source_motion(folder / each.files["npz"]).clip, body, each.metrics)
-        for each in record.candidates
+        take_figures(on_soma(read_clip(folder / each.files["npz"])), body, each.metrics) for each in record.candidates
     ]
     return _stored(record, folder, record.candidates, figures, "SOMA")
 
