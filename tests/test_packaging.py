@@ -13,7 +13,7 @@ import uv
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
-from mocara.runtime.processes import run_process
+from mocara.runtime.processes import child_environment, run_process
 from mocara.runtime.requirements import package_name, worker_requirements
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -82,10 +82,13 @@ def test_an_install_from_git_equals_the_wheel_and_makes_a_take(installed_from_gi
 
     assert contents(installed_from_git / "mocara") == contents(installed / "mocara")
     command = shutil.which("mocara", path=installed_from_git / "bin")
-    result = run_process(
+    result = subprocess.run(
         [command, "generate", "A person waves", "--seconds", "1", "--steps", "2", "--json"],
-        extra_environment={"PYTHONPATH": str(installed_from_git), "MOCARA_PORT": "0"},
+        env=child_environment({"PYTHONPATH": str(installed_from_git), "MOCARA_PORT": "0"}),
         cwd=tmp_path,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
     )
     assert result.returncode == 0, result.stderr
     files = json.loads(result.stdout)["candidates"][0]["files"]
