@@ -12,7 +12,7 @@ import numpy as np
 
 from mocara.authoring.character_files import open_character
 from mocara.motion import soma
-from mocara.motion.arrays import Floats
+from mocara.motion.arrays import Bools, Floats
 from mocara.motion.body import Body, soma_body
 from mocara.motion.clip import Clip
 from mocara.motion.formats import read_clip
@@ -45,7 +45,7 @@ def touchdowns(foot_m: Floats, fps: float) -> list[int]:
     return frames
 
 
-def _after(armed: Floats, fired: Floats) -> list[int]:
+def _after(armed: Bools, fired: Bools) -> list[int]:
     frames, ready = [], False
     for frame, (arm, fire) in enumerate(zip(armed, fired, strict=True)):
         if ready and fire:

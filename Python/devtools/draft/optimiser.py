@@ -75,7 +75,7 @@ def limit_attention(denoiser: Denoiser, inputs: tuple[Tensor, ...]) -> Tensor:
 def _orthogonal(matrices: Tensor) -> Tensor:
     """The nearest matrices with singular values near 1, by five Newton-Schulz steps."""
     tall = matrices.shape[1] > matrices.shape[2]
-    x = functional.normalize(matrices.mT if tall else matrices, dim=(1, 2))  # type: ignore[arg-type]
+    x = functional.normalize(matrices.mT if tall else matrices, dim=(1, 2))  # type: ignore[arg-type, unused-ignore]
     x = x.bfloat16() if x.is_cuda else x
     for _ in range(5):
         gram = x @ x.mT

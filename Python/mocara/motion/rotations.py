@@ -84,7 +84,7 @@ def angle_rad(first: Floats, second: Floats) -> Floats:
     return 2 * np.arcsin(np.minimum(chord / np.sqrt(8), 1))
 
 
-def about_up(angles_rad: Floats) -> Floats:
+def about_up(angles_rad: Floats | float) -> Floats:
     """Turns about +Y, which take +Z towards +X."""
     return from_rotation_vectors(np.asarray(angles_rad)[..., None] * (0, 1, 0))
 

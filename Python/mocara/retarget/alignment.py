@@ -36,8 +36,8 @@ def back_m(figure: Figure, roles: Roles) -> Floats:
 
 def facing_turn(figure: Figure, roles: Roles) -> Floats:
     """The turn that makes the figure face +Z. One that was exported lying down is stood up too."""
-    back, up = back_m(figure, roles), UP
-    if angle_deg(back, UP) > _MAX_LEAN_DEG:
+    up: Floats = UP
+    if angle_deg(back_m(figure, roles), UP) > _MAX_LEAN_DEG:
         tall = sum(figure.span_m(side.leg.end, side.arm.upper) for side in roles.sides) + np.zeros(3)
         up = np.sign(tall) * (np.abs(tall) == np.abs(tall).max())
     return turn_between((up, figure.span_m(roles.sides[1].leg.upper, roles.sides[0].leg.upper)), (UP, LEFT))

@@ -73,7 +73,7 @@ def paint_shadow(painter: QPainter, lens: Lens, ends_m: Floats, radii_m: Floats,
         low, high = (centres_px - 2 * spreads_px).min(), (centres_px + 2 * spreads_px).max()
         offsets = ((low + (high - low) * _SHADOW_CELLS - centres_px[:, None]) / spreads_px[:, None]).astype(np.float32)
         bells.append(np.exp(-np.minimum(offsets * offsets, 30)))
-        box.append((low, high))
+        box.append((float(low), float(high)))
     cover = 1 - np.exp(-(bells[1].T * darkness.astype(np.float32)) @ bells[0])
     pixels = (cover * 190).astype(np.uint32) << 24
     image = QImage(pixels.data, len(pixels), len(pixels), QImage.Format.Format_ARGB32_Premultiplied)

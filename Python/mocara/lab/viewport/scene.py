@@ -137,7 +137,7 @@ class Scene:
     def floor_xz_m(self, at_px: complex) -> Floats | None:
         """None towards the horizon, where no grid shows and a pixel is many metres."""
         lens = self.lens()
-        hit_m = lens.hit_m(at_px, np.zeros(3), np.array([0, 1, 0]))
+        hit_m = lens.hit_m(at_px, np.zeros(3), np.array([0.0, 1.0, 0.0]))
         if hit_m is None or lens.project(hit_m)[1] > 3 * max(self.camera.distance_m, self.stature_m):
             return None
         return hit_m[::2]

@@ -23,7 +23,7 @@ def thumbnail(clip: Clip, size_px: tuple[int, int], humanoid: Humanoid | None = 
     posed = Poser(take).at(frame)
     low_m, high_m = posed.ends_m.min(axis=(0, 1)), posed.ends_m.max(axis=(0, 1))
     camera = Camera().viewing("persp", take.heading_rad(posed))
-    camera = camera.framing((low_m + high_m) / 2, 1.3 * max((high_m - low_m).max(), 0.8 * take.stature_m))
+    camera = camera.framing((low_m + high_m) / 2, 1.3 * max(float((high_m - low_m).max()), 0.8 * take.stature_m))
 
     image = QImage(*size_px, QImage.Format.Format_RGB32)
     lens = Lens(camera, image.rect())

@@ -145,7 +145,7 @@ class Linkage:
         bends = rotations.cross(above, below)
         rest_m = self._whole.skeleton.rest_pose[1]
         suggested = rotations.unit(
-            rotations.cross(rest_m[limb.middle] - rest_m[limb.upper], np.array([0, 0, bends_towards_z]))
+            rotations.cross(rest_m[limb.middle] - rest_m[limb.upper], np.array([0.0, 0.0, bends_towards_z]))
         )
         hinge = rotations.unit(bends.mean(axis=0) + 0.1 * self._in_parent_frame(limb.middle, suggested))
         bend_rad = np.arctan2(bends @ hinge, np.sum(above * below, axis=-1))

@@ -88,7 +88,7 @@ class _Problem:
             step = self._equations(posed, correction).solve()
             step[:, 3:] = np.clip(step[:, 3:], -_LARGEST_STEP_RAD, _LARGEST_STEP_RAD)
             correction += step
-            last_step = np.abs(step).max()
+            last_step = float(np.abs(step).max())
         local_rotations, translations_m = self.linkage.corrected(posed, len(self.clip))
         return replace(self.clip, local_rotations=local_rotations, local_translations_m=translations_m)
 
@@ -105,7 +105,7 @@ class _Problem:
         slips_m = rotations.length(self.goals.foot_steps_m - np.diff(self._feet_m(posed), axis=0))
         allowed_m = _SETTLED_SKATE_LEGS_S * self.body.leg_length_m / self.clip.fps
         still = np.nansum(slips_m) <= allowed_m * np.isfinite(slips_m).sum()
-        return still and all(miss.max(initial=0) < _SETTLED_MISS for miss in misses)
+        return bool(still) and all(miss.max(initial=0) < _SETTLED_MISS for miss in misses)
 
     def _equations(self, posed: Posed, correction: Floats) -> Equations:
         equations, screws = Equations(self.stiffness, self.linkage.costs), self.linkage.screws(posed)

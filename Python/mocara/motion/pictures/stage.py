@@ -104,10 +104,10 @@ class Stage:
         """The one zoom and centre at which every pose fits, with some floor below it."""
         slopes, _ = self._slopes(self._ends_m, self._targets_m[:, None, None])
         margin = 0.09 / _DISTANCE
-        top, bottom = min(slopes[..., 1].min(), -0.2 / _DISTANCE) - margin, max(slopes[..., 1].max(), 0.6 / _DISTANCE)
-        bottom += margin
+        top = float(slopes[..., 1].min(initial=-0.2 / _DISTANCE)) - margin
+        bottom = float(slopes[..., 1].max(initial=0.6 / _DISTANCE)) + margin
         width_px, height_px = self._size_px
-        half_width = np.abs(slopes[..., 0]).max() + margin
+        half_width = float(np.abs(slopes[..., 0]).max()) + margin
         zoom_px = min((height_px - headroom_px) / (bottom - top), width_px / 2 / half_width)
         return zoom_px, np.array([width_px / 2, (height_px + headroom_px - zoom_px * (top + bottom)) / 2])
 

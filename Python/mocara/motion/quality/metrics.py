@@ -40,7 +40,7 @@ def pin_errors(clip: Clip, pins: Sequence[Pin]) -> tuple[PinError, ...]:
         poses = poses if len(clip.skeleton) == len(soma.SOMA30) else soma.to_soma30(poses)
         if isinstance(pin, PathPin):
             misses_m = np.linalg.norm(poses.root_positions_m[:, ::2] - pin.root_xz_m, axis=-1)
-            misses_rad = np.zeros(len(poses))
+            misses_rad: Floats = np.zeros(len(poses))
             if pin.heading_cos_sin is not None:
                 wanted_rad = np.arctan2(pin.heading_cos_sin[:, 1], pin.heading_cos_sin[:, 0])
                 misses_rad = np.abs(rotations.wrap_rad(wanted_rad - soma.heading_rad(poses)))
