@@ -3,7 +3,7 @@
 python run.py generate "A person waves" --preview gif    or any other mocara command
 python run.py lab [--character RIG]                      the Animation Lab's window
 python run.py test [PYTEST ARGUMENTS]                    the tests
-python run.py dev TOOL [ARGUMENTS]                       python, ruff, mypy or lint-imports, with the test packages
+python run.py dev TOOL [ARGUMENTS]                       python, uv, ruff, mypy or lint-imports, with the test packages
 python run.py doctor [--json]                            check this computer, and install nothing
 python run.py setup [--model NAME] [--yes]               install or repair; with a name, fetch that model too
 """
@@ -87,7 +87,7 @@ def _set_up_and_run(arguments: list[str]) -> int:
     elif verb == "dev":
         tool = python.with_stem(Path(rest[0]).stem or "?")
         if not tool.is_file():
-            raise InputError(f"There is no tool {rest[0]!r}. Use python, ruff, mypy or lint-imports.")
+            raise InputError(f"There is no tool {rest[0]!r}. Use python, uv, ruff, mypy or lint-imports.")
         command = [str(tool), *rest[1:]]
     else:
         # -P: a file in the user's folder, such as random.py, must not be imported in place of a module.

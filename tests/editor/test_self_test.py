@@ -1,6 +1,7 @@
 """`Mocara.SelfTest`: its report, what it leaves alone, and that it notices an editor that behaves otherwise."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,9 @@ UNOPENED_MENUS = {"host.menu_names"}
 
 @pytest.fixture
 def start(open_editor, set_up_machine):
+    if sys.version_info[:2] != (3, 11):
+        pytest.skip("SelfTest claims that Python is Unreal's 3.11, on which .ci/run repeats the editor's tests")
+
     def start(version="5.8", **options):
         editor = open_editor(version, **{"writes_log": True} | options)
         editor.console("py import mocara.editor.self_test.claims as claims; claims._PATIENCE_S = 0")

@@ -83,7 +83,7 @@ def test_every_setting_is_read_however_notepad_saved_it(tmp_path, encoding):
         ({"Version": 2}, "Update Mocara"),
         ({"Version": "1"}, "without quotes"),
         ([], "one JSON object"),
-        (b'{"TargetMesh": "",\n}', "line 2"),
+        (b'{\n"TargetMesh": "",}', "line 2"),
         (b'{"TargetMesh": "a", "TargetMesh": "b"}', "'TargetMesh' twice"),
         ('{"TargetMesh": "é"}'.encode("cp1252"), "Save it as UTF-8"),
     ],

@@ -7,11 +7,12 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import uv
 
-from mocara.runtime import environment, torch_build
+from mocara.runtime import environment, setup, torch_build
 from mocara.runtime.errors import InputError, MocaraError
 from mocara.runtime.installer import Installer, InstallError, log_path, parse_pip_options, uv_variables
 from mocara.runtime.processes import run_process
@@ -102,6 +103,31 @@ def test_set_up_installs_everything_and_then_has_nothing_to_do(wheels):
     assert "No module named" in version_in_worker("hatchling")
     assert set_up(extras=["dev"])[1:] == ["Installing the worker's packages"]
     assert version_in_worker("hatchling") == "1.0"
+
+
+def test_the_worker_runs_on_the_python_that_set_it_up(wheels):
+    set_up()
+    assert environment.worker_python_release() == sys.version_info[:2]
+
+
+@pytest.mark.parametrize(
+    ("base", "earlier", "asked_for"),
+    [
+        ("3.11.8", "", "base"),
+        ("3.15.1", "", "base"),
+        ("3.99.0", "", "3.15"),
+        ("3.15.1", "version_info = 3.15.0", "base"),
+        ("3.15.1", "version_info = 3.11.8", "3.11"),
+        ("3.11.8", "version = 3.15.1", "3.15"),
+    ],
+)
+def test_an_environment_keeps_its_release_and_gets_none_too_new(tmp_path, monkeypatch, base, earlier, asked_for):
+    monkeypatch.setenv("VENV", str(tmp_path))
+    (tmp_path / "pyvenv.cfg").write_text(f"home = uninstalled 3.12\nuv = 0.3.9\n{earlier}\n")
+    monkeypatch.setattr(setup, "run_process", lambda _: subprocess.CompletedProcess([], 0, f"Python {base}\n"))
+    installer = mock.Mock(base_python="base")
+    setup._create_venv(installer, tmp_path)
+    assert installer.uv.call_args.args[-3:] == ("--python", asked_for, tmp_path)
 
 
 def test_the_licences_are_named_when_only_the_editors_packages_are_lacking(wheels):

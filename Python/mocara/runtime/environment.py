@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import json
 import os
+import re
 import site
 import sys
 from collections.abc import Iterable
@@ -56,12 +57,27 @@ def worker_python() -> Path:
 
 def worker_python_exists() -> bool:
     """False also when the Python that the environment was made from has gone, as with an uninstalled engine."""
+    home = _venv_setting("home")
+    return bool(home) and worker_python().is_file() and Path(home).is_dir()
+
+
+def worker_python_release() -> tuple[int, int] | None:
+    """Of the Python that the environment was made from, even if that has gone."""
+    return python_release(_venv_setting("version"))
+
+
+def python_release(text: str) -> tuple[int, int] | None:
+    """(3, 11) from "Python 3.11.8"."""
+    return (3, int(found[1])) if (found := re.search(r"\b3\.(\d+)", text)) else None
+
+
+def _venv_setting(start: str) -> str:
+    """By the start of its name, since uv writes `version_info` where `venv` writes `version`."""
     try:
         lines = (venv_dir() / "pyvenv.cfg").read_text(encoding="utf-8", errors="replace").splitlines()
     except OSError:
-        return False
-    homes = [line.partition("=")[2].strip() for line in lines if line.startswith("home")]
-    return worker_python().is_file() and any(Path(home).is_dir() for home in homes)
+        return ""
+    return next((line.partition("=")[2].strip() for line in lines if line.startswith(start)), "")
 
 
 def worker_packages_dir() -> Path:

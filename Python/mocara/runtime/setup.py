@@ -15,7 +15,7 @@ from mocara.runtime.paths import cache_dir, resources_dir
 from mocara.runtime.processes import run_process
 from mocara.runtime.requirements import editor_requirements, package_name, worker_requirements
 
-PYTHON_VERSION = "3.11"
+NEWEST_PYTHON = (3, 15)  # that every package is known to have a build for
 
 
 def run_setup(
@@ -84,10 +84,13 @@ def _changing(folder: Path, packages_dir: Path, before: Receipt) -> Iterator[Non
 
 
 def _create_venv(installer: Installer, folder: Path) -> None:
-    version = run_process([installer.base_python, "-V"]).stdout
+    base = environment.python_release(run_process([installer.base_python, "-V"]).stdout)
+    # The packages of an environment that has lost its Python load only in that same release.
+    wanted = environment.worker_python_release() or min(base or NEWEST_PYTHON, NEWEST_PYTHON)
+    version = "{}.{}".format(*wanted)
     # Given only a version, uv finds that Python on this computer or downloads it.
-    python = installer.base_python if f"Python {PYTHON_VERSION}." in version else PYTHON_VERSION
-    installer.on_progress(f"Creating a Python {PYTHON_VERSION} environment in {folder}")
+    python = installer.base_python if wanted == base else version
+    installer.on_progress(f"Creating a Python {version} environment in {folder}")
     installer.uv("create the environment", "venv", "--no-project", "--allow-existing", "--python", python, folder)
 
 
