@@ -38,7 +38,8 @@ def _is_swing(foot_legs: Floats, gap: slice, fps: float) -> bool:
         return True
     path = foot_legs[max(gap.start - 1, 0) : gap.stop + 1]
     # The lesser of the two, since a heel that rises or a foot that pivots has not left the floor.
-    lift = (path[..., 1].max(axis=0) - np.minimum(path[0, :, 1], path[-1, :, 1])).min()
+    lower_ends = np.minimum(path[0, :, 1], path[-1, :, 1])
+    lift = (path[..., 1].max(axis=0) - lower_ends).min()
     travel = np.linalg.norm(np.ptp(path[..., ::2], axis=0), axis=-1).min()
     share = 1.0 if inner else 0.25  # only a part of a swing is seen at either end
     return bool(lift > share * _STEP_LIFT_LEGS or travel > share * _STEP_TRAVEL_LEGS)

@@ -117,7 +117,9 @@ def _resampled(turns: list[Floats], marks: Floats, new_marks: Floats, joints: tu
     """Each new bone takes the mean of the old ones that it lies along, which keeps the curve that they make."""
     starts = np.minimum(new_marks[:-1, None], 1 - 1e-6)
     ends = np.maximum(new_marks[1:, None], starts + 1e-6)
-    overlaps = np.maximum(np.minimum(ends, marks[1:]) - np.maximum(starts, marks[:-1]), 0)
+    shared_starts = np.maximum(starts, marks[:-1])
+    shared_ends = np.minimum(ends, marks[1:])
+    overlaps = (shared_ends - shared_starts).clip(min=0)
     means = np.tensordot(overlaps / overlaps.sum(axis=1, keepdims=True), np.array(turns), axes=1)
     upright = rotations.from_6d(np.concatenate([means[..., 1], means[..., 2]], axis=-1))[..., [2, 0, 1]]
     return dict(zip(joints, upright, strict=True))

@@ -58,7 +58,9 @@ def _on_path(clip: Clip, pins: MergedPins) -> Clip:
     shift_m, dual_m = np.zeros_like(hips_m), np.zeros_like(hips_m)
     for _ in range(_PATH_ITERATIONS):
         away_m = shift_m + dual_m - misses_m
-        held_m = misses_m + away_m * (radii_m / np.maximum(np.hypot(away_m[:, :1], away_m[:, 1:]), radii_m))
+        distances_m = np.hypot(away_m[:, :1], away_m[:, 1:])
+        shares = radii_m / np.maximum(distances_m, radii_m)
+        held_m = misses_m + away_m * shares
         dual_m += _PATH_RELAXATION * (shift_m - held_m)
         shift_m, _ = scipy.linalg.lapack.dpbtrs(factor, rho * (held_m - dual_m))
     translations_m = clip.local_translations_m.copy()

@@ -42,9 +42,9 @@ def bvh_bytes(clip: Clip, *, standard_tpose: bool = True) -> bytes:
             clip = clip_with_floor_root(clip)
         clip = _on_axes(clip, rotations.inverse(clip.skeleton.rest_pose[0]))
 
-    stretches_m = np.maximum(
-        *(np.abs(end(clip.local_translations_m, 0) - clip.skeleton.rest_offsets_m) for end in (np.min, np.max))
-    )
+    longer_m = clip.local_translations_m.max(axis=0) - clip.skeleton.rest_offsets_m
+    shorter_m = clip.skeleton.rest_offsets_m - clip.local_translations_m.min(axis=0)
+    stretches_m = np.maximum(longer_m, shorter_m)
     translated = stretches_m.max(axis=-1) > _STILL_M
     translated[: 2 if soma_skeleton else 1] = True
     order = _depth_first(clip.skeleton)

@@ -58,7 +58,7 @@ def _pixels_in(low: Ints, high: Ints) -> tuple[Ints, Ints, Ints]:
 def _surface(ends_px: Floats, radii_px: Floats, capsule: Ints, x: Ints, y: Ints) -> tuple[Ints, Floats, Floats, Floats]:
     """Which of the pixels their capsule touches, and for those the share covered, the nearness and the brightness."""
     starts, spans = ends_px[:, 0], ends_px[:, 1] - ends_px[:, 0]
-    flat_px = np.maximum(np.hypot(spans[:, 0], spans[:, 1]), 1e-3)
+    flat_px = np.hypot(spans[:, 0], spans[:, 1]).clip(min=1e-3)
     table = np.array([*starts.T, *spans.T, flat_px, radii_px[:, 0], radii_px[:, 1] - radii_px[:, 0]], dtype=_F)
 
     start_x, start_y, _, span_x, span_y, _, flat, radius, taper = np.repeat(
